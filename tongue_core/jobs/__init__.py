@@ -1,0 +1,1 @@
+"""Work that joins the methods to a study, and the processes that run it."""

@@ -1,0 +1,1 @@
+"""The classes, strokes to pixels, and pixels to dots."""

@@ -1,0 +1,53 @@
+"""DINOv2-small, frozen: in float32 on TensorFlow, or in bfloat16 on OpenVINO where the CPU has it."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from tongue_core.arrays import Array, Rgb, resize
+from tongue_core.networks import dinov2_layers, openvino_runtime
+from tongue_core.networks.dinov2_layers import NORM_EPSILON
+from tongue_core.networks.weights import load_weights, weights_tag
+
+NETWORK = "dinov2_small"
+IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32)
+
+
+@cache
+def weights() -> dict[str, Array]:
+    return load_weights(NETWORK)
+
+
+def cache_tag() -> str:
+    """The start of a cache variant for anything computed from this network."""
+    return f"{weights_tag(NETWORK)}-{'bf16' if openvino_runtime.uses_bfloat16() else 'f32'}"
+
+
+def prepare(pixels: Rgb, size: int) -> Array:
+    """Stretch a photo to a `size` square, a multiple of 14, and normalise it."""
+    return (resize(pixels, size, size).astype(np.float32) / 255 - IMAGENET_MEAN) / IMAGENET_STD
+
+
+def hidden_states(prepared: Array, blocks: tuple[int, ...], *, bfloat16: bool | None = None) -> Array:
+    """The tokens leaving each of `blocks` (1 to 12): (blocks, 1 + patches, 384), class token first."""
+    if bfloat16 is None:
+        bfloat16 = openvino_runtime.uses_bfloat16()
+    return _compiled(prepared.shape[0], blocks, bfloat16)(dinov2_layers.to_patches(prepared))
+
+
+def final_norm(tokens: Array) -> Array:
+    """The network's last layer norm, which also puts earlier blocks on a common scale."""
+    centred = tokens - tokens.mean(axis=-1, keepdims=True)
+    deviation = np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + NORM_EPSILON)
+    return centred / deviation * weights()["layernorm.weight"] + weights()["layernorm.bias"]
+
+
+@cache
+def _compiled(size: int, blocks: tuple[int, ...], bfloat16: bool) -> Callable[[Array], Array]:
+    if bfloat16:
+        from tongue_core.networks.dinov2_openvino import compile_network
+    else:
+        from tongue_core.networks.dinov2_tensorflow import compile_network
+    return compile_network(weights(), size // dinov2_layers.PATCH, blocks)

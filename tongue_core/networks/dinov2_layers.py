@@ -1,0 +1,89 @@
+"""The layers of DINOv2-small, written once for any runtime."""
+
+from typing import Any, Protocol, TypeAlias
+
+import cv2
+import numpy as np
+
+from tongue_core.arrays import Array
+
+PATCH = 14
+WIDTH = 384
+HEADS = 6
+BLOCKS = 12
+NORM_EPSILON = 1e-6
+
+Tensor: TypeAlias = Any
+"""A runtime's (1, tokens, width) tensor."""
+
+
+class Operations(Protocol):
+    def add(self, left: Tensor, right: Tensor | Array) -> Tensor: ...
+    def linear(self, tokens: Tensor, weight: Array, bias: Array) -> Tensor: ...
+    def layer_norm(self, tokens: Tensor, scale: Array, bias: Array) -> Tensor: ...
+    def attention(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor: ...
+    def gelu(self, tokens: Tensor) -> Tensor: ...
+
+
+def to_patches(prepared: Array) -> Array:
+    """(1, 1 + patches, 588): an empty row for the class token, then each patch's pixels."""
+    side = prepared.shape[0] // PATCH
+    patches = np.zeros((1, 1 + side * side, 3 * PATCH * PATCH), np.float32)
+    grid = prepared.reshape(side, PATCH, side, PATCH, 3)
+    patches[0, 1:] = grid.transpose(0, 2, 4, 1, 3).reshape(side * side, -1)
+    return patches
+
+
+def forward(
+    ops: Operations, weights: dict[str, Array], patches: Tensor, side: int, blocks: tuple[int, ...]
+) -> list[Tensor]:
+    """The tokens leaving each of `blocks`, for a photo of `side` x `side` patches."""
+    projection = weights["embeddings.patch_embeddings.projection.weight"].reshape(WIDTH, -1)
+    tokens = ops.linear(patches, projection, np.zeros(WIDTH, np.float32))
+    states = [ops.add(tokens, _token_offsets(weights, side))]
+    for block in range(1, max(blocks) + 1):
+        entering = attention_input(ops, weights, block, states[-1])
+        states.append(finish_block(ops, weights, block, states[-1], entering))
+    return [states[block] for block in blocks]
+
+
+def attention_input(ops: Operations, weights: dict[str, Array], block: int, tokens: Tensor) -> Tensor:
+    return ops.layer_norm(tokens, *_layer(weights, block, "norm1"))
+
+
+def finish_block(
+    ops: Operations, weights: dict[str, Array], block: int, tokens: Tensor, entering: Tensor
+) -> Tensor:
+    """The rest of a block, given its input and what `attention_input` made of that."""
+    query, key, value = (
+        ops.linear(entering, *_layer(weights, block, f"attention.attention.{name}"))
+        for name in ("query", "key", "value")
+    )
+    attended = ops.attention(query, key, value)
+    tokens = ops.add(tokens, ops.linear(attended, *_scaled(weights, block, "attention.output.dense", 1)))
+    normed = ops.layer_norm(tokens, *_layer(weights, block, "norm2"))
+    hidden = ops.gelu(ops.linear(normed, *_layer(weights, block, "mlp.fc1")))
+    return ops.add(tokens, ops.linear(hidden, *_scaled(weights, block, "mlp.fc2", 2)))
+
+
+def _layer(weights: dict[str, Array], block: int, name: str) -> tuple[Array, Array]:
+    prefix = f"encoder.layer.{block - 1}.{name}"
+    return weights[f"{prefix}.weight"], weights[f"{prefix}.bias"]
+
+
+def _scaled(weights: dict[str, Array], block: int, name: str, layer_scale: int) -> tuple[Array, Array]:
+    """A linear layer with the layer scale that follows it folded in."""
+    weight, bias = _layer(weights, block, name)
+    scale = weights[f"encoder.layer.{block - 1}.layer_scale{layer_scale}.lambda1"]
+    return weight * scale[:, None], bias * scale
+
+
+def _token_offsets(weights: dict[str, Array], side: int) -> Array:
+    """What is added to the projected patches: the class token, the bias and the positions."""
+    positions = weights["embeddings.position_embeddings"][0]
+    trained_side = round((len(positions) - 1) ** 0.5)
+    planes = positions[1:].T.reshape(WIDTH, trained_side, trained_side)
+    resized = [cv2.resize(plane, (side, side), interpolation=cv2.INTER_CUBIC) for plane in planes]
+    patches = np.stack(resized, axis=-1).reshape(-1, WIDTH)
+    patches = patches + weights["embeddings.patch_embeddings.projection.bias"]
+    return np.concatenate([weights["embeddings.cls_token"][0] + positions[:1], patches])[None]

@@ -1,0 +1,50 @@
+"""OpenVINO, which runs frozen networks in bfloat16 on CPUs that have it. Only this module imports it."""
+
+import importlib.util
+import os
+import sys
+from collections.abc import Callable
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+from tongue_core.arrays import Array
+
+PRECISION_VARIABLE = "TONGUEMAP_PRECISION"
+
+
+def uses_bfloat16() -> bool:
+    return os.environ.get(PRECISION_VARIABLE) != "float32" and _cpu_has_bfloat16()
+
+
+def operations() -> ModuleType:
+    """The functions that build a graph."""
+    return _openvino().opset13
+
+
+def compile_graph(source: Any, result: Any) -> Callable[[Array], Array]:
+    """Compile the graph from the parameter `source` to the node `result`."""
+    openvino = _openvino()
+    settings = {
+        "INFERENCE_PRECISION_HINT": "bf16",
+        "PERFORMANCE_HINT": "LATENCY",
+        "ENABLE_CPU_PINNING": False,
+    }
+    compiled = openvino.Core().compile_model(openvino.Model([result], [source]), "CPU", settings)
+    return lambda batch: compiled(batch)[0]
+
+
+@cache
+def _cpu_has_bfloat16() -> bool:
+    if importlib.util.find_spec("openvino") is None:
+        return False
+    return "BF16" in _openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def _openvino() -> Any:
+    # Importing OpenVINO loads its converter, which reports usage. None makes these imports fail.
+    for reporter in ("openvino_telemetry", "openvino.tools.ovc"):
+        sys.modules[reporter] = None  # type: ignore[assignment]
+    import openvino
+
+    return openvino

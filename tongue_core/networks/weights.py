@@ -1,0 +1,87 @@
+"""Finding the pretrained weights: in a folder that the user names, or from huggingface.co once."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+
+from tongue_core.arrays import Array
+from tongue_core.errors import TongueMapError
+from tongue_core.files import atomic_file
+from tongue_core.paths import data_folder
+
+FOLDER_VARIABLE = "TONGUEMAP_WEIGHTS"
+HUB_FILE = "model.safetensors"
+
+
+@dataclass(frozen=True)
+class Source:
+    repository: str
+    revision: str
+
+
+SOURCES = {
+    "dinov2_small": Source("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
+    "efficientnet_b0": Source("timm/efficientnet_b0.ra_in1k", "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a"),
+    "vgg16": Source("timm/vgg16.tv_in1k", "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f"),
+    "inception_resnet_v2": Source(
+        "timm/inception_resnet_v2.tf_in1k", "836b07d7d599da247de92f148c7a07fda18afced"
+    ),
+}
+
+
+def weights_tag(network: str) -> str:
+    """Names the network and its revision, for file names and cache keys."""
+    return f"{network}-{SOURCES[network].revision[:12]}"
+
+
+def weights_path(network: str) -> Path:
+    """The weights file. Only a first use with no weights folder touches the network."""
+    named_folder = os.environ.get(FOLDER_VARIABLE)
+    path = Path(named_folder or data_folder() / "weights") / f"{weights_tag(network)}.safetensors"
+    if path.is_file():
+        return path
+    if named_folder:
+        raise TongueMapError(
+            f"The weights file {path} is missing: fill that folder with `tonguemap weights FOLDER` "
+            "on a computer with internet access."
+        )
+    return _from_hub(network)
+
+
+def load_weights(network: str, prefix: str = "") -> dict[str, Array]:
+    """The tensors whose names start with `prefix`."""
+    path = weights_path(network)
+    try:
+        with safe_open(path, "np") as file:
+            return {name: file.get_tensor(name) for name in file.keys() if name.startswith(prefix)}  # noqa: SIM118
+    except SafetensorError as error:
+        raise TongueMapError(f"The weights file {path} is damaged: delete it and fetch it again.") from error
+
+
+def fill_folder(folder: Path, networks: Iterable[str]) -> None:
+    """Copy weights into a folder that a computer with no network can work from."""
+    for network in networks:
+        target = folder / f"{weights_tag(network)}.safetensors"
+        with _from_hub(network).open("rb") as source, atomic_file(target) as file:
+            shutil.copyfileobj(source, file)
+
+
+def _from_hub(network: str) -> Path:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    import huggingface_hub
+
+    source = SOURCES[network]
+    cached = huggingface_hub.try_to_load_from_cache(source.repository, HUB_FILE, revision=source.revision)
+    if isinstance(cached, str):
+        return Path(cached)
+    try:
+        return Path(huggingface_hub.hf_hub_download(source.repository, HUB_FILE, revision=source.revision))
+    except Exception as error:  # The client raises its HTTP library's errors as well as its own.
+        raise TongueMapError(
+            f"The {network} weights could not be downloaded from huggingface.co: connect to the internet, "
+            f"or run `tonguemap weights FOLDER` on another computer and set {FOLDER_VARIABLE} to that folder."
+        ) from error

@@ -1,0 +1,1 @@
+"""Models that say where on a photo the mucosa is abnormal."""

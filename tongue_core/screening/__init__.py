@@ -1,0 +1,1 @@
+"""Models that give a whole photo a class and a referral decision."""
