@@ -1,1 +1,6 @@
 """TongueMap's engine. It imports no Streamlit, so it also works from a notebook."""
+
+import os
+
+# TensorFlow reads this when it loads. Its start-up notes would bury a command's one-line failure.
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

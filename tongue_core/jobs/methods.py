@@ -1,0 +1,16 @@
+"""The methods by name. Each is a module with `train` and `load`, imported only when it is used."""
+
+import importlib
+from types import ModuleType
+
+from tongue_core.errors import TongueMapError
+from tongue_core.study.models import Kind
+
+METHODS = {Kind.REGIONS: ("dense", "crops"), Kind.SCREENING: ("probe", "finetune")}
+"""The default comes first."""
+
+
+def method_module(kind: Kind, method: str) -> ModuleType:
+    if method not in METHODS[kind]:
+        raise TongueMapError(f"There is no {kind} method {method!r}: choose from {', '.join(METHODS[kind])}.")
+    return importlib.import_module(f"tongue_core.{kind}.{method}")

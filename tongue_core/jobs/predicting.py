@@ -1,0 +1,72 @@
+"""A model's answers. These functions run networks, so a page calls them through `worker.call`."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from tongue_core.arrays import Array
+from tongue_core.cache import NO_CACHE
+from tongue_core.examples import Picture
+from tongue_core.formats.photos import decode_photo
+from tongue_core.jobs.background import task
+from tongue_core.jobs.methods import method_module
+from tongue_core.progress import Progress, silent
+from tongue_core.results import Prediction, ScreeningPrediction
+from tongue_core.study.models import Model, get_model, load_parameters
+from tongue_core.study.photos import get_photo, picture_of
+from tongue_core.study.predictions import load_prediction, predicted_photo_ids, save_prediction
+from tongue_core.study.store import Study
+
+
+def load_model(study: Study, model: Model) -> Any:
+    """A `RegionModel` or a `ScreeningModel`, kept warm."""
+    return _loaded(study, model.name, model.id, model.sha256)
+
+
+def predict_photo(study: Study, model: Model, photo_id: int) -> Prediction:
+    """The answer for one of the study's photos, computed once and stored. Nothing is marked as shown."""
+    if stored := load_prediction(study, model, photo_id):
+        return stored
+    prediction = load_model(study, model).predict(picture_of(study, get_photo(study, photo_id)), study.cache)
+    save_prediction(study, model, photo_id, prediction)
+    # Give what was stored, so that the first answer equals every later one.
+    return load_prediction(study, model, photo_id) or prediction
+
+
+@task
+def predict_photos(
+    study: Study, model_name: str, photo_ids: Sequence[int], *, progress: Progress = silent
+) -> None:
+    """Store the answers that are still missing."""
+    model = get_model(study, model_name)
+    missing = sorted(set(photo_ids) - predicted_photo_ids(study, model))
+    for done, photo_id in enumerate(missing):
+        progress(done / len(missing), f"Predicting photo {done + 1} of {len(missing)}")
+        predict_photo(study, model, photo_id)
+
+
+def picture_from_file(data: bytes, name: str) -> Picture:
+    """A photo from outside the study. It has no key, so nothing of it is cached."""
+    return Picture.of(decode_photo(data, name))
+
+
+def predict_file(study: Study, model: Model, data: bytes, name: str) -> Prediction:
+    """The answer for any photo file. Nothing is stored."""
+    return load_model(study, model).predict(picture_from_file(data, name), NO_CACHE)
+
+
+def explain_photo(study: Study, model: Model, photo_id: int) -> tuple[ScreeningPrediction, dict[str, Array]]:
+    """A screening model's answer, and a Grad-CAM map for each class."""
+    return load_model(study, model).explain(picture_of(study, get_photo(study, photo_id)), study.cache)
+
+
+def explain_file(
+    study: Study, model: Model, data: bytes, name: str
+) -> tuple[ScreeningPrediction, dict[str, Array]]:
+    return load_model(study, model).explain(picture_from_file(data, name), NO_CACHE)
+
+
+@lru_cache(maxsize=4)
+def _loaded(study: Study, name: str, *_identity: object) -> Any:
+    model = get_model(study, name)
+    return method_module(model.kind, model.method).load(load_parameters(study, model))

@@ -1,0 +1,18 @@
+"""Starting the product's own child processes."""
+
+import os
+import sys
+from pathlib import Path
+
+import tongue_core
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    # -P keeps the working folder, which may be a user's folder of anything, off the import path.
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def child_environment() -> dict[str, str]:
+    """Lets the child import this very copy of the product, installed or not."""
+    search_path = [str(Path(tongue_core.__file__).resolve().parent.parent), os.environ.get("PYTHONPATH")]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, search_path))}

@@ -1,0 +1,128 @@
+"""Training a model on a study's training patients."""
+
+from collections.abc import Sequence
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from tongue_core.errors import TongueMapError
+from tongue_core.examples import FOLDS, RegionExample, ScreeningExample
+from tongue_core.jobs.background import task
+from tongue_core.jobs.methods import METHODS, method_module
+from tongue_core.progress import Progress, part, silent
+from tongue_core.results import Parameters, Trained
+from tongue_core.study import models
+from tongue_core.study.diagnoses import study_diagnoses
+from tongue_core.study.models import Kind, Lesson, Model
+from tongue_core.study.photos import Photo, picture_of, select_photos
+from tongue_core.study.predictions import save_prediction
+from tongue_core.study.readings import load_mask
+from tongue_core.study.splits import DEFAULT_SPLIT, Side, place_new_patients, require_split, seeded_rank
+from tongue_core.study.store import Study
+
+FEWEST_PATIENTS = 3
+VALIDATION_SHARE = 0.3
+RECORDED_VERSIONS = ("tensorflow", "keras", "numpy", "scikit-learn", "opencv-python-headless")
+
+
+def training_filter(kind: Kind) -> str:
+    """The `where` for the photos that a model of this kind may learn from."""
+    return f"side != 'test' AND excluded IS NULL AND photos.{kind.truth_column} IS NOT NULL"
+
+
+def training_photos(study: Study, kind: Kind, split: str = DEFAULT_SPLIT) -> list[Photo]:
+    require_split(study, split)
+    place_new_patients(study)
+    photos = select_photos(study, training_filter(kind), split=split)
+    patients = len({photo.patient_id for photo in photos})
+    if patients < FEWEST_PATIENTS:
+        needed = "a finished reading" if kind is Kind.REGIONS else "a diagnosis"
+        raise TongueMapError(
+            f"Training needs at least {FEWEST_PATIENTS} training patients with {needed}, "
+            f"and the study has {patients}: label more photos first."
+        )
+    return photos
+
+
+def plan_lessons(photos: Sequence[Photo], kind: Kind, seed: int) -> list[Lesson]:
+    """Deal the patients, sorted by diagnosis and then shuffled, into folds and a validation share."""
+    patients = {photo.patient_id: photo for photo in sorted(photos, key=lambda photo: photo.diagnosis or "")}
+    order = sorted(
+        patients.values(), key=lambda photo: (photo.diagnosis or "", seeded_rank(seed, photo.patient))
+    )
+    turns = {photo.patient_id: turn for turn, photo in enumerate(order)}
+    stated = len({photo.side for photo in photos}) > 1
+
+    def lesson(photo: Photo) -> Lesson:
+        turn = turns[photo.patient_id]
+        dealt = round((turn + 1) * VALIDATION_SHARE) > round(turn * VALIDATION_SHARE)
+        validation = photo.side is Side.VALIDATION if stated else dealt
+        return Lesson(photo.id, photo.patient_id, getattr(photo, kind.truth_column), turn % FOLDS, validation)
+
+    return [lesson(photo) for photo in photos]
+
+
+def make_examples(study: Study, kind: Kind, photos: Sequence[Photo], lessons: Sequence[Lesson]) -> list[Any]:
+    """`RegionExample`s or `ScreeningExample`s, by kind."""
+    examples: list[Any] = []
+    for photo, lesson in zip(photos, lessons, strict=True):
+        shared = (picture_of(study, photo), lesson.patient_id, lesson.fold, lesson.validation)
+        if kind is Kind.REGIONS:
+            examples.append(RegionExample(*shared, partial(load_mask, study, lesson.truth_id)))
+        else:
+            examples.append(ScreeningExample(*shared, str(photo.diagnosis)))
+    return examples
+
+
+def fit(
+    study: Study, kind: Kind, method: str, examples: Sequence[Any], progress: Progress, **options: Any
+) -> Trained:
+    """Run a method on examples from this study, and keep nothing."""
+    classes = [study_diagnoses(study)] if kind is Kind.SCREENING else []
+    module = method_module(kind, method)
+    return module.train(examples, *classes, cache=study.cache, progress=progress, seed=study.seed, **options)
+
+
+def train(
+    study: Study,
+    kind: Kind | str,
+    name: str,
+    *,
+    method: str | None = None,
+    split: str = DEFAULT_SPLIT,
+    progress: Progress = silent,
+    checkpoints: Path | None = None,
+    **options: Any,
+) -> Model:
+    """Train and save a model, with its out-of-fold answers. `options` go to the method."""
+    kind, name = Kind(kind), models.check_name(name)
+    method = method or METHODS[kind][0]
+    photos = training_photos(study, kind, split)
+    lessons = plan_lessons(photos, kind, study.seed)
+    examples = make_examples(study, kind, photos, lessons)
+    trained = fit(study, kind, method, examples, part(progress, 0, 0.98), checkpoints=checkpoints, **options)
+    progress(0.98, "Saving the model")
+    record = {
+        "seed": study.seed,
+        "options": options,
+        "photos": len(photos),
+        "patients": len({photo.patient_id for photo in photos}),
+        "versions": {package: version(package) for package in RECORDED_VERSIONS},
+    }
+    parameters = Parameters(trained.parameters.arrays, {**trained.parameters.settings, **record})
+    with study.transaction():
+        model = models.save_model(study, name, kind, method, split, parameters, lessons)
+        for photo in photos:
+            if answer := trained.out_of_fold.get(photo.sha256):
+                save_prediction(study, model, photo.id, answer, out_of_fold=True)
+    return model
+
+
+@task
+def training_job(study: Study, *, progress: Progress, checkpoints: Path, **arguments: Any) -> str:
+    """`train` as a job."""
+    model = train(study, progress=progress, checkpoints=checkpoints, **arguments)
+    return (
+        f"Trained {model.name} on {model.settings['photos']} photos of {model.settings['patients']} patients."
+    )

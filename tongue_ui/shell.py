@@ -1,0 +1,59 @@
+"""What surrounds every page: the navigation, the study and the reader."""
+
+import streamlit as st
+
+from tongue_core.paths import ASSETS
+from tongue_core.study.people import list_readers
+from tongue_core.study.store import Study
+from tongue_ui import session, welcome
+from tongue_ui.navigation import PAGES, page
+from tongue_ui.notices import shown_errors
+from tongue_ui.text import plain
+
+
+def run_shell() -> None:
+    st.set_page_config(page_title="TongueMap", page_icon=str(ASSETS / "icon.svg"), layout="wide")
+    st.html(ASSETS / "style.css")
+    with shown_errors():
+        session.restore()
+    study = session.open_study()
+    chosen = st.navigation(
+        [page(name) for name in PAGES], position="sidebar" if study else "hidden", expanded=True
+    )
+    with shown_errors():
+        if study is None:
+            welcome.render()
+            return
+        st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
+        with st.sidebar:
+            _study_and_reader(study)
+        if study.synthetic:
+            st.badge(
+                "Synthetic demo study: drawn pictures, no patients", icon=":material/science:", color="orange"
+            )
+        chosen.run()
+
+
+def _study_and_reader(study: Study) -> None:
+    reader = session.current_reader()
+    names = [known.name for known in list_readers(study)]
+    name = st.selectbox(
+        "Reader",
+        names,
+        index=names.index(reader.name) if reader else None,
+        placeholder="Type your name",
+        accept_new_options=True,
+        key=f"reader_choice_{reader and reader.id}",
+    )
+    if name and name.strip() and not (reader and name.strip().casefold() == reader.name.casefold()):
+        del st.session_state[f"reader_choice_{reader and reader.id}"]
+        session.switch_reader(name)
+        st.rerun()
+    st.caption(f"Study: {plain(study.name)}")
+    st.button(
+        "Change study",
+        on_click=session.switch_study,
+        args=(None,),
+        type="tertiary",
+        icon=":material/folder_open:",
+    )
