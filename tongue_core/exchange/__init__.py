@@ -1,0 +1,1 @@
+"""Work that brings files into a study and takes them out again."""
