@@ -7,16 +7,17 @@ import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from tongue_core.arrays import Mask, resize_mask
-from tongue_core.formats.encoding import decode_mask
+from tongue_core.arrays import Array, Mask, resize_mask
+from tongue_core.formats.encoding import decode_mask, encode_png
 from tongue_core.labels.classes import Label
 
 _FRACTION_BITS = 4
+_OPENCV_SPILL = 0.45
+"""How many pixels beyond a shape's edge OpenCV fills, on average."""
 
 
 class Action(StrEnum):
@@ -45,8 +46,8 @@ class Entry:
     uid: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
-def in_effect(log: Iterable[Entry]) -> list[Entry]:
-    """The entries that still paint, once undo and redo have been played."""
+def replay(log: Iterable[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """Play undo and redo: the entries that still paint, and those that redo could bring back."""
     done: list[Entry] = []
     undone: list[Entry] = []
     for entry in log:
@@ -59,7 +60,11 @@ def in_effect(log: Iterable[Entry]) -> list[Entry]:
         else:
             done.append(entry)
             undone.clear()
-    return done
+    return done, undone
+
+
+def in_effect(log: Iterable[Entry]) -> list[Entry]:
+    return replay(log)[0]
 
 
 def paint(log: Iterable[Entry], photo_shape: tuple[int, int], shape: tuple[int, int] | None = None) -> Mask:
@@ -71,12 +76,34 @@ def paint(log: Iterable[Entry], photo_shape: tuple[int, int], shape: tuple[int, 
         if entry.mask_png is not None:
             laid = resize_mask(decode_mask(entry.mask_png), height, width)
             np.copyto(mask, laid, where=True if entry.action is Action.REPLACE else mask == Label.UNPAINTED)
-            continue
-        points = np.rint((np.array(entry.points) * scale - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
-        if entry.action is Action.OUTLINE:
-            cv2.fillPoly(mask, [points], int(entry.label), shift=_FRACTION_BITS)
-            continue
-        thickness = max(1, round(entry.width * scale.mean()))
-        for start, end in pairwise([points[0].tolist(), *points.tolist()]):
-            cv2.line(mask, start, end, int(entry.label), thickness, shift=_FRACTION_BITS)
+        elif entry.action is Action.OUTLINE:
+            corners = _fixed_point(np.array(entry.points) * scale)
+            cv2.fillPoly(mask, [corners], int(entry.label), shift=_FRACTION_BITS)
+        else:
+            _brush(mask, np.array(entry.points) * scale, entry.width * scale.mean(), int(entry.label))
     return mask
+
+
+def mask_entry(action: Action, mask: Mask, source: str) -> Entry:
+    """An entry that lays down `mask`. Its other pixels are left unpainted, which comes to the same."""
+    return Entry(
+        action,
+        mask_png=encode_png(np.where(mask == Label.OTHER, np.uint8(Label.UNPAINTED), mask)),
+        source=source,
+    )
+
+
+def _brush(mask: Mask, points: Array, width: float, label: int) -> None:
+    """Discs joined by bands. `cv2.line` would be up to two pixels wider than the ink on the screen."""
+    radius = max(0.0, width / 2 - _OPENCV_SPILL)
+    for centre in _fixed_point(points).tolist():
+        cv2.circle(mask, centre, round(radius * 2**_FRACTION_BITS), label, cv2.FILLED, shift=_FRACTION_BITS)
+    starts, ends = points[:-1], points[1:]
+    angles = np.arctan2(*(ends - starts).T)
+    across = radius * np.stack([np.cos(angles), -np.sin(angles)], axis=1)
+    for band in _fixed_point(np.stack([starts + across, ends + across, ends - across, starts - across], 1)):
+        cv2.fillConvexPoly(mask, band, label, shift=_FRACTION_BITS)
+
+
+def _fixed_point(points: Array) -> Array:
+    return np.rint((points - 0.5) * 2**_FRACTION_BITS).astype(np.int32)

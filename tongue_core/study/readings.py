@@ -5,14 +5,12 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from tongue_core.arrays import Mask
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.encoding import decode_mask, encode_png
 from tongue_core.labels.classes import Label, as_finished
-from tongue_core.labels.strokes import Action, Entry, paint
-from tongue_core.study import send_backs
+from tongue_core.labels.strokes import Action, Entry, mask_entry, paint
+from tongue_core.study import agreement, send_backs
 from tongue_core.study.photos import get_photo
 from tongue_core.study.store import Study, now
 
@@ -55,6 +53,11 @@ def load_log(study: Study, reading: Reading) -> list[Entry]:
 
 def log_length(study: Study, reading: Reading) -> int:
     return study.value(f"SELECT count(*) FROM log WHERE reading_id = {_READING}", reading.key)
+
+
+def is_draft(study: Study, reading: Reading) -> bool:
+    """Whether the log has gone on since the reading was last finished."""
+    return bool(study.value(f"SELECT draft FROM readings WHERE id = {_READING}", reading.key))
 
 
 def append(study: Study, reading: Reading, entries: Sequence[Entry]) -> int:
@@ -105,19 +108,20 @@ def finish(
         )
         study.write(f"UPDATE readings SET draft = 0 WHERE id = {_READING}", reading.key)
         _settle_ground_truth(study, photo.id)
+        agreement.compare_readers(study, photo.id)
         send_backs.answer(study, photo.id, None if reading.adjudication else reading.reader_id, "regions")
         return revision_id
 
 
 def save_mask(study: Study, reading: Reading, mask: Mask, source: str, *, finished: bool = True) -> None:
     """Make a whole mask the reading. Saving a mask that the reading has had before changes nothing."""
-    mask_png = encode_png(np.where(mask == Label.OTHER, np.uint8(Label.UNPAINTED), mask))
+    entry = mask_entry(Action.REPLACE, mask, source)
     with study.transaction():
         if study.rows(
-            f"SELECT 1 FROM log WHERE reading_id = {_READING} AND mask = ?", (*reading.key, mask_png)
+            f"SELECT 1 FROM log WHERE reading_id = {_READING} AND mask = ?", (*reading.key, entry.mask_png)
         ):
             return
-        append(study, reading, [Entry(Action.REPLACE, mask_png=mask_png, source=source)])
+        append(study, reading, [entry])
         if finished:
             finish(study, reading)
 

@@ -1,0 +1,128 @@
+"""Which photo a reader should label next, and how far the study has come."""
+
+import json
+import random
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from tongue_core.study.splits import DEFAULT_SPLIT
+from tongue_core.study.store import Study
+
+SECOND_READING_SHARE = 0.1
+_PRIME = 2**31 - 1
+
+_AVAILABLE = """excluded IS NULL AND photos.id NOT IN (SELECT value FROM json_each(:skipped))
+    AND photos.id NOT IN (SELECT photo_id FROM diagnosed_only WHERE reader_id = :reader)"""
+_OWN_DRAFTS = "SELECT photo_id FROM readings WHERE draft AND reader_id = :reader AND NOT adjudication"
+_OTHERS_DRAFTS = "SELECT photo_id FROM readings WHERE draft AND reader_id != :reader"
+
+
+def _shuffled(salt: int) -> str:
+    """SQL for a photo's seeded random number below `_PRIME`. Adding photos never changes it."""
+    spread = f"((photos.id * 2654435761 + (:seed % {_PRIME} + 1) * {salt}) % {_PRIME})"
+    return f"({spread} * {spread} % {_PRIME})"
+
+
+_PLACE = _shuffled(7_368_787)
+_SECOND_READINGS = f"""FROM photos
+    WHERE revision_id IS NOT NULL AND {_shuffled(1_000_003)} < :share * {_PRIME} AND {_AVAILABLE}
+    AND NOT EXISTS (SELECT 1 FROM comparisons WHERE photo_id = photos.id)
+    AND NOT EXISTS (SELECT 1 FROM readings JOIN revisions ON reading_id = readings.id
+                    WHERE photo_id = photos.id AND (reader_id = :reader OR adjudication))"""
+
+# A photo's turn is how many of its patient's photos have been taken up. Another reader's draft comes last.
+_FIRST_READINGS = f"""
+    WITH taken AS (
+        SELECT patient_id, count(*) AS photos FROM photos
+        WHERE excluded IS NULL
+          AND (revision_id IS NOT NULL OR NOT ({_AVAILABLE}) OR id IN ({_OTHERS_DRAFTS}))
+        GROUP BY patient_id),
+    waiting AS MATERIALIZED (
+        SELECT photos.id, side IS 'test' AS test, {_PLACE} AS place,
+            iif(photos.id IN ({_OTHERS_DRAFTS}), {_PRIME}, coalesce(taken.photos, 0)) AS turn
+        FROM photos LEFT JOIN taken USING (patient_id)
+        LEFT JOIN sides ON sides.patient_id = photos.patient_id AND split = :split
+        WHERE revision_id IS NULL AND {_AVAILABLE}),
+    due AS MATERIALIZED (SELECT * FROM waiting WHERE turn = (SELECT min(turn) FROM waiting))
+    SELECT (SELECT count(*) FROM waiting), count(*), total(test),
+        (SELECT id FROM due WHERE test ORDER BY place LIMIT 1),
+        (SELECT id FROM due LEFT JOIN priorities ON photo_id = id WHERE NOT test
+         ORDER BY value DESC NULLS LAST, place LIMIT 1)
+    FROM due"""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Counts of the photos that are not excluded. The last four are one reader's."""
+
+    photos: int
+    painted: int
+    diagnosed: int
+    unread: int
+    second_readings: int
+    drafts: int
+    sent_back: int
+
+
+def next_photo_id(study: Study, reader_id: int, skipped: Collection[int] = ()) -> int | None:
+    """What was sent back, then the reader's drafts, then a seeded mix of the rest.
+
+    Each patient comes once before any comes again. Test patients and second readings are mixed in
+    at random, in proportion to what is left, and a model has no say in their order. Skipping a photo
+    leads to the same next photo as finishing it, so that one can be prepared meanwhile.
+    """
+    values = _values(study, reader_id, skipped)
+    if unfinished := _sent_back(study, values) or _drafts(study, values):
+        return unfinished[0]
+    waiting, due, due_tests, test_id, training_id = study.rows(_FIRST_READINGS, values)[0]
+    seconds, second_id, _ = study.rows(f"SELECT count(*), id, min({_PLACE}) {_SECOND_READINGS}", values)[0]
+    draw = random.Random(f"{values['seed']} {waiting} {seconds}")
+    if not waiting or draw.random() < seconds / (seconds + waiting):
+        return second_id
+    return test_id if draw.random() < due_tests / due else training_id
+
+
+def standing(study: Study, reader_id: int | None) -> Standing:
+    values = _values(study, reader_id or 0, ())
+    photos, painted, diagnosed, unread = study.rows(
+        f"""SELECT count(*), count(revision_id), count(diagnosis_id),
+                count(*) FILTER (WHERE revision_id IS NULL AND {_AVAILABLE})
+            FROM photos WHERE excluded IS NULL""",
+        values,
+    )[0]
+    return Standing(
+        photos,
+        painted,
+        diagnosed,
+        unread,
+        second_readings=study.value(f"SELECT count(*) {_SECOND_READINGS}", values),
+        drafts=len(_drafts(study, values)),
+        sent_back=len(_sent_back(study, values)),
+    )
+
+
+def _sent_back(study: Study, values: dict[str, object]) -> list[int]:
+    rows = study.rows(
+        """SELECT DISTINCT photo_id FROM send_backs CROSS JOIN photos ON photos.id = photo_id
+           WHERE reader_id = :reader AND answered_at IS NULL AND excluded IS NULL
+             AND photo_id NOT IN (SELECT value FROM json_each(:skipped)) ORDER BY send_backs.id""",
+        values,
+    )
+    return [photo_id for (photo_id,) in rows]
+
+
+def _drafts(study: Study, values: dict[str, object]) -> list[int]:
+    rows = study.rows(
+        f"SELECT id FROM photos WHERE id IN ({_OWN_DRAFTS}) AND {_AVAILABLE} ORDER BY id", values
+    )
+    return [photo_id for (photo_id,) in rows]
+
+
+def _values(study: Study, reader_id: int, skipped: Collection[int]) -> dict[str, object]:
+    return {
+        "reader": reader_id,
+        "skipped": json.dumps(list(skipped)),
+        "seed": study.seed,
+        "share": study.setting("second_reading_share", SECOND_READING_SHARE),
+        "split": DEFAULT_SPLIT,
+    }
