@@ -1,0 +1,66 @@
+"""Telling that two files are the same photo: resized, recompressed, flipped or turned."""
+
+import cv2
+import numpy as np
+
+from tongue_core.arrays import Array, Rgb, resize
+
+SIDE = 48
+DECODED_SIDE = 384
+"""Enough pixels to take a fingerprint from."""
+SAME_PHOTO = 0.9
+_CANDIDATES = 8
+_KEY_SIDE = 8
+
+
+def fingerprint(pixels: Rgb) -> bytes:
+    return resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), SIDE, SIDE).tobytes()
+
+
+def likeness(first: bytes, second: bytes) -> float:
+    """The correlation of their fine detail, at best over the eight flips and turns.
+
+    Two tongues photographed the same way share their outline and shading, but not this.
+    """
+    one, other = _detail(first), _detail(second)
+    return max(float((one * np.rot90(side, turns)).sum()) for side in (other, other.T) for turns in range(4))
+
+
+class TwinFinder:
+    """Compares each new fingerprint with only the few whose coarse pattern is nearest."""
+
+    def __init__(self, capacity: int) -> None:
+        self._keys = np.zeros((capacity, _KEY_SIDE**2), np.float32)
+        self._known: list[tuple[str, bytes]] = []
+
+    def add(self, name: str, print_: bytes) -> None:
+        self._keys[len(self._known)] = _key(print_)
+        self._known.append((name, print_))
+
+    def twins(self, print_: bytes) -> list[str]:
+        nearness = self._keys[: len(self._known)] @ _key(print_)
+        count = min(_CANDIDATES, len(nearness))
+        nearest = np.argpartition(-nearness, count - 1)[:count] if count else []
+        candidates = [self._known[index] for index in sorted(nearest)]
+        return [name for name, known in candidates if likeness(print_, known) >= SAME_PHOTO]
+
+
+def _grey(print_: bytes) -> Array:
+    return np.frombuffer(print_, np.uint8).reshape(SIDE, SIDE).astype(np.float32)
+
+
+def _detail(print_: bytes) -> Array:
+    grey = _grey(print_)
+    detail = grey - cv2.GaussianBlur(grey, (0, 0), 1.5)
+    # Evened out, so that one strong shared edge, a frame or a mouth's rim, cannot outweigh the rest.
+    detail /= np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 2) + 1)
+    return detail / max(float(np.linalg.norm(detail)), 1e-3)
+
+
+def _key(print_: bytes) -> Array:
+    """The strengths of the slowest waves, which no flip or turn changes."""
+    strengths = np.sqrt(np.abs(cv2.dct(_grey(print_))[:_KEY_SIDE, :_KEY_SIDE]))
+    strengths[0, 0] = 0
+    key = (strengths + strengths.T).ravel()
+    key -= key.mean()
+    return key / max(float(np.linalg.norm(key)), 1e-3)

@@ -1,0 +1,130 @@
+"""The files in a folder or a zip. A zip is read where it lies and never unpacked onto the disk."""
+
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from tongue_core.errors import TongueMapError
+from tongue_core.formats import limits
+
+_CLUTTER = ("__macosx", "thumbs.db", "desktop.ini", "dicomdir")
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    name: str
+    """Its path, with forward slashes, below what the user chose."""
+    place: Path
+    """Its whole path, which may lead through a zip."""
+    size: int
+    read_up_to: Callable[[int], bytes]
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    def read(self, limit: int = limits.MAX_FILE_BYTES) -> bytes:
+        limits.check_bytes(self.size, self.name, limit)
+        return self.read_up_to(self.size + 1)
+
+
+def list_files(path: Path, open_zips: ExitStack) -> list[SourceFile]:
+    """One file, or all in a folder or a zip, by name. `path` may lead into a zip: `set.zip/labels`."""
+    path = path.expanduser().resolve()
+    if path.is_dir():
+        found = []
+        for file in sorted(path.rglob("*")):
+            name = tidy_name(file.relative_to(path).as_posix())
+            if _is_clutter(name) or not file.is_file():
+                continue
+            if _is_zip(file):
+                found += [replace(one, name=f"{name[:-4]}/{one.name}") for one in _unzipped(file, open_zips)]
+            else:
+                found.append(_on_disk(file, name))
+        return found
+    if path.is_file():
+        return list(_members(path, open_zips)) if _is_zip(path) else [_on_disk(path, tidy_name(path.name))]
+    archive = next((parent for parent in path.parents if _is_zip(parent)), None)
+    inside = [
+        replace(one, name=one.place.name if one.place == path else one.place.relative_to(path).as_posix())
+        for one in (_members(archive, open_zips) if archive else ())
+        if one.place.is_relative_to(path)
+    ]
+    if not inside:
+        raise TongueMapError(f"{path} does not exist: check the path.")
+    return inside
+
+
+def tidy_name(name: str) -> str:
+    """The same for a path from Windows, macOS or Linux, and one that cannot climb out of a folder."""
+    text = unicodedata.normalize("NFC", name.encode(errors="replace").decode()).replace("\\", "/")
+    return "/".join(part.strip() for part in text.split("/") if part.strip(". "))
+
+
+def open_zip(path: Path) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+        raise TongueMapError(f"{path.name} is cut short or is not a zip file: copy it again.") from error
+    return archive
+
+
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, count: int) -> bytes:
+    """At most `count` bytes are unpacked, whatever the zip claims."""
+    if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise TongueMapError(f"{member.filename} has a password or an unusual packing: unpack the zip first.")
+    try:
+        with archive.open(member) as file:
+            return file.read(count)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise TongueMapError(f"{member.filename} is damaged in its zip: copy the zip again.") from error
+
+
+def _members(path: Path, open_zips: ExitStack) -> Iterator[SourceFile]:
+    archive = open_zips.enter_context(open_zip(path))
+    members = archive.infolist()
+    if len(members) > limits.MAX_ZIP_FILES:
+        raise TongueMapError(
+            f"{path.name} holds more than {limits.MAX_ZIP_FILES:,} files: import it in parts."
+        )
+    limits.check_bytes(sum(one.file_size for one in members), f"{path.name}, unpacked,", limits.MAX_ZIP_BYTES)
+    for member in sorted(members, key=lambda member: member.filename):
+        name = tidy_name(member.filename)
+        if name and not member.is_dir() and not _is_clutter(name):
+            yield SourceFile(name, path / name, member.file_size, partial(read_member, archive, member))
+
+
+def _unzipped(path: Path, open_zips: ExitStack) -> list[SourceFile]:
+    """A bad zip among good files fails when it is read, as a bad photo does."""
+    try:
+        return list(_members(path, open_zips))
+    except TongueMapError as error:
+        return [SourceFile(path.name, path, 0, partial(_fail, error))]
+
+
+def _fail(error: TongueMapError, _count: int) -> bytes:
+    raise error
+
+
+def _on_disk(path: Path, name: str) -> SourceFile:
+    def read_up_to(count: int) -> bytes:
+        try:
+            with path.open("rb") as file:
+                return file.read(count)
+        except OSError as error:
+            raise TongueMapError(f"{name} cannot be read ({error.strerror}): copy it again.") from error
+
+    return SourceFile(name, path, path.stat().st_size, read_up_to)
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file()
+
+
+def _is_clutter(name: str) -> bool:
+    return any(part.startswith((".", "~$")) or part.lower() in _CLUTTER for part in name.split("/"))
