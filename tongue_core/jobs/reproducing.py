@@ -1,0 +1,88 @@
+"""Running the screening paper's experiments on a study, and keeping their tables."""
+
+from dataclasses import asdict
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+from tongue_core.jobs import training
+from tongue_core.jobs.background import task
+from tongue_core.networks.schedule import MAX_EPOCHS, hold_out
+from tongue_core.progress import CurvePoint, Progress, part, silent
+from tongue_core.screening.comparison import Comparison, distinct_recipes, score_run
+from tongue_core.screening.referral import seen_classes
+from tongue_core.study.diagnoses import study_diagnoses
+from tongue_core.study.models import Kind
+from tongue_core.study.splits import DEFAULT_SPLIT
+from tongue_core.study.store import Study, now
+from tongue_core.training_time import recipe_work
+
+
+def compare(
+    study: Study,
+    *,
+    max_epochs: int = MAX_EPOCHS,
+    split: str = DEFAULT_SPLIT,
+    progress: Progress = silent,
+    checkpoints: Path | None = None,
+) -> Comparison:
+    """Run the backbone comparison and the ablation on validation patients. No model is kept."""
+    from tongue_core.screening.learning import learn  # Loads TensorFlow, which the pages must not.
+
+    recipes = distinct_recipes(max_epochs)
+    photos = training.training_photos(study, Kind.SCREENING, split)
+    basis = _basis(study, split)
+    lessons = training.plan_lessons(photos, Kind.SCREENING, study.seed)
+    examples = training.make_examples(study, Kind.SCREENING, photos, lessons)
+    learning, validation = hold_out(examples)
+    diagnoses = study_diagnoses(study)
+    classes = seen_classes(learning, diagnoses)
+    ends = [0, *accumulate(recipe_work(recipe, len(photos)).least for recipe in recipes)]
+    runs = {}
+    for recipe, (start, end) in zip(recipes, pairwise(ends), strict=True):
+        share = _titled(part(progress, start / ends[-1], end / ends[-1]), recipe.title)
+        learned = learn(
+            recipe,
+            examples,
+            classes,
+            cache=study.cache,
+            progress=share,
+            seed=study.seed,
+            checkpoints=checkpoints,
+        )
+        scores = score_run(learned.validation_logits, validation, classes, diagnoses)
+        runs[recipe.title] = {**scores, "epochs": len(learned.state.curve)}
+    comparison = Comparison(runs, max_epochs, len(learning), len(validation), now())
+    study.set_setting(f"comparison/{split}", {"comparison": asdict(comparison), "basis": basis})
+    return comparison
+
+
+@task
+def comparison_job(
+    study: Study, *, progress: Progress, checkpoints: Path, max_epochs: int, split: str
+) -> str:
+    compare(study, max_epochs=max_epochs, split=split, progress=progress, checkpoints=checkpoints)
+    return "The comparison is done. Its tables are under “Reproduce the papers”."
+
+
+def last_comparison(study: Study, split: str = DEFAULT_SPLIT) -> tuple[Comparison, bool] | None:
+    """The kept comparison, and whether the training photos and their diagnoses are still as they were."""
+    kept = study.setting(f"comparison/{split}")
+    return kept and (Comparison(**kept["comparison"]), kept["basis"] == _basis(study, split))
+
+
+def _basis(study: Study, split: str) -> list[float]:
+    """Sums that change when a training photo comes or goes, or gets another diagnosis or patient."""
+    (sums,) = study.rows(
+        f"""SELECT count(*), total(diagnosis_id), total(photos.id * patient_id)
+            FROM photos JOIN sides USING (patient_id)
+            WHERE split = ? AND {training.training_filter(Kind.SCREENING)}""",
+        (split,),
+    )
+    return list(sums)
+
+
+def _titled(progress: Progress, title: str) -> Progress:
+    def report(fraction: float, message: str, point: CurvePoint | None = None) -> None:
+        progress(fraction, f"{title}. {message}", point and {**point, "stage": f"{title}. {point['stage']}"})
+
+    return report

@@ -1,0 +1,119 @@
+"""The screening paper's two experiments: the backbone comparison and the ablation, and their tables."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from tongue_core.arrays import Array
+from tongue_core.examples import Diagnoses, ScreeningExample
+from tongue_core.metrics.intervals import Estimate
+from tongue_core.metrics.screening import class_scores, summary_scores
+from tongue_core.networks.backbones import BACKBONES
+from tongue_core.screening.recipe import Recipe
+
+SUMMARY_COLUMNS = {
+    "accuracy": "Accuracy",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f2": "F2",
+    "balanced_accuracy": "Balanced accuracy",
+}
+CLASS_COLUMNS = {"sensitivity": "Recall", "precision": "Precision", "f2": "F2"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text, by column heading."""
+
+    title: str
+    summary: list[dict[str, str]]
+    by_class: list[dict[str, str]]
+
+
+def experiments(max_epochs: int) -> dict[str, list[Recipe]]:
+    """Each table's runs. The plain EfficientNetB0 is in both."""
+    plain: dict[str, Any] = {"augment": False, "balance": False, "fine_tune": False, "max_epochs": max_epochs}
+    additions = ["augment", "balance", "fine_tune"]
+    return {
+        "Backbones": [Recipe(backbone, **plain) for backbone in BACKBONES],
+        "Ablation": [Recipe(**plain | dict.fromkeys(additions[:added], True)) for added in range(4)],
+    }
+
+
+def distinct_recipes(max_epochs: int) -> list[Recipe]:
+    return list(dict.fromkeys(recipe for recipes in experiments(max_epochs).values() for recipe in recipes))
+
+
+def score_run(
+    logits: Array, validation: Sequence[ScreeningExample], classes: Sequence[str], diagnoses: Diagnoses
+) -> dict[str, Any]:
+    """One run's scores as JSON, by the most probable class. `classes` name the columns of `logits`."""
+    probabilities = np.zeros((len(validation), len(diagnoses.classes)))
+    probabilities[:, [diagnoses.classes.index(name) for name in classes]] = softmax(logits, axis=1)
+    truth = np.array([diagnoses.classes.index(example.diagnosis) for example in validation])
+    patients = [example.patient for example in validation]
+    summary = summary_scores(truth, probabilities, patients)
+    by_class = {
+        name: class_scores(truth, probabilities, column, patients)
+        for column, name in enumerate(diagnoses.classes)
+        if name in classes or column in truth
+    }
+    return {
+        "summary": {key: asdict(summary[key].estimate()) for key in SUMMARY_COLUMNS},
+        "classes": {
+            name: {key: asdict(scores[key].estimate()) for key in CLASS_COLUMNS}
+            for name, scores in by_class.items()
+        },
+    }
+
+
+@dataclass(frozen=True)
+class Comparison:
+    runs: dict[str, dict[str, Any]]
+    """By recipe title: what `score_run` gave, and the `epochs` that ran."""
+    max_epochs: int
+    training_photos: int
+    validation_photos: int
+    ran_at: str
+
+    def describe(self) -> str:
+        return (
+            f"Run on {self.ran_at[:10]} with {self.training_photos:,} training photos and at most "
+            f"{self.max_epochs} epochs a stage. Scores, with 95% intervals, are on the "
+            f"{self.validation_photos:,} validation photos. Those also stopped the training, so the "
+            "scores flatter. DA is augmentation, WB weight balancing and FT fine-tuning."
+        )
+
+    def tables(self) -> list[Table]:
+        return [
+            self._table(title, [recipe.title for recipe in recipes])
+            for title, recipes in experiments(self.max_epochs).items()
+        ]
+
+    def _table(self, title: str, runs: Sequence[str]) -> Table:
+        summary = [
+            {
+                "Run": run,
+                **_cells(self.runs[run]["summary"], SUMMARY_COLUMNS),
+                "Epochs": str(self.runs[run]["epochs"]),
+            }
+            for run in runs
+        ]
+        by_class = [
+            {
+                "Run": run,
+                "Class": name,
+                "Photos": str(scores["sensitivity"]["count"]),
+                **_cells(scores, CLASS_COLUMNS),
+            }
+            for run in runs
+            for name, scores in self.runs[run]["classes"].items()
+        ]
+        return Table(title, summary, by_class)
+
+
+def _cells(scores: dict[str, dict[str, Any]], columns: dict[str, str]) -> dict[str, str]:
+    return {heading: Estimate(**scores[key]).text() for key, heading in columns.items()}
