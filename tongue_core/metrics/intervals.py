@@ -36,6 +36,10 @@ class Estimate:
     hits: int | None = None
     """For a plain proportion, how many of `count`."""
 
+    @property
+    def ends(self) -> tuple[float | None, float | None, float | None]:
+        return self.value, self.low, self.high
+
     def text(self, style: str = ".2f") -> str:
         if self.value is None:
             return "undefined"
@@ -55,6 +59,8 @@ class Score:
     patients: int
     trials: float
     """The sample size if each patient were one trial: fewer where some patients outweigh others."""
+    support: int
+    """The patients in the scarcest part of the score."""
     hits: int | None = None
 
     def estimate(self) -> Estimate:
@@ -86,7 +92,7 @@ class Score:
         if squares.max() < 1e-24:
             return 0.0, 1.0
         carrying_patients = squares.sum() ** 2 / (squares**2).sum()
-        doubt = max(max(0.0, 1 - self.trials / AMPLE_PATIENTS) ** 2, math.exp(-carrying_patients / 2))
+        doubt = max(0.0, 1 - self.support / AMPLE_PATIENTS, 1 - carrying_patients / FEW_EVENTS) ** 2
         return float(squares.sum() * (1 - 1 / len(squares))), doubt
 
 
@@ -121,6 +127,7 @@ def ratio(above: ArrayLike, below: ArrayLike, patients: ArrayLike) -> Score:
         count=round(bottom),
         patients=int(np.count_nonzero(bottoms)),
         trials=float(divide(bottom**2, (bottoms**2).sum())),
+        support=int(np.count_nonzero(bottoms)),
         hits=None if np.asarray(above).dtype.kind == "f" else round(top),
     )
 
@@ -144,6 +151,7 @@ def combine(function: Callable[..., Array], *scores: Score) -> Score:
         count=max(score.count for score in scores),
         patients=max(score.patients for score in scores),
         trials=min(score.trials for score in scores),
+        support=min(score.support for score in scores),
     )
 
 

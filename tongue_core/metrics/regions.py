@@ -84,9 +84,11 @@ def confidences(truth: Dots, probabilities: Probabilities) -> Array:
 
 def precision_recall(confidence: ArrayLike, correct: ArrayLike, positives: int) -> tuple[Array, Array, Array]:
     """Precision, recall and confidence at each level, most confident first. Equals enter together."""
-    levels, level = np.unique(-np.asarray(confidence, float), return_inverse=True)
-    hits = np.bincount(level, np.asarray(correct, float)).cumsum()
-    return hits / np.bincount(level).cumsum(), divide(hits, positives), -levels
+    order = np.argsort(-np.asarray(confidence, float), kind="stable")
+    levels = np.asarray(confidence, float)[order]
+    last = np.flatnonzero(np.diff(levels, append=-np.inf))
+    hits = np.asarray(correct, float)[order].cumsum()[last]
+    return hits / (last + 1), divide(hits, positives), levels[last]
 
 
 def average_precision(
@@ -131,18 +133,21 @@ def overlap_scores(matrices: Array, label: Label, patients: ArrayLike) -> dict[s
         "pooled_iou": ratio(both, truth + predicted - both, patients),
         "pooled_precision": ratio(both, predicted, patients),
         "pooled_recall": ratio(both, truth, patients),
+        "false_alarms": share(false_alarms(matrices, label), truth == 0, patients),
     }
 
 
 def detection_scores(
     matrices: Array, confidence: Array, label: Label, patients: ArrayLike
 ) -> dict[str, Score]:
-    """AP and false alarms, from dot confusion matrices and each photo's confidence in the class."""
+    """AP, from dot confusion matrices and each photo's confidence in the class."""
     present = class_counts(matrices, label)[0] > 0
-    correct, detected = photo_ious(matrices, label) >= CORRECT_IOU, ~np.isnan(confidence)
+    correct = photo_ious(matrices, label) >= CORRECT_IOU
+    # Sorted once, so that each resample's sort has nothing to do. NaN, no detection, sorts last.
+    detected = np.argsort(-confidence)[: np.count_nonzero(~np.isnan(confidence))]
 
     def ap(kept: Array, eleven_point: bool = False) -> float:
-        found = kept & detected
+        found = detected[kept[detected]]
         return average_precision(
             confidence[found], correct[found], int(present[kept].sum()), eleven_point=eleven_point
         )
@@ -150,7 +155,6 @@ def detection_scores(
     return {
         "ap": resampled(ap, present, patients),
         "ap_11_point": resampled(partial(ap, eleven_point=True), present, patients),
-        "false_alarms": share(false_alarms(matrices, label), ~present, patients),
     }
 
 

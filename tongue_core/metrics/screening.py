@@ -1,5 +1,6 @@
 """Scores of whole-photo answers. Classes are columns of `probabilities`, and `truth` holds column numbers."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from tongue_core.arrays import Array, Probabilities
 from tongue_core.metrics.intervals import (
+    Estimate,
     Score,
     combine,
     counted_as,
@@ -42,6 +44,8 @@ def auroc(positive: ArrayLike, scores: ArrayLike, patients: ArrayLike) -> Score:
         count=len(positive),
         patients=len(positives),
         trials=min(ratio(side, side, patients).trials for side in (positive, ~positive)),
+        # Every patient is ranked against all those on the other side, so a few go further than in a count.
+        support=3 * int(min(np.count_nonzero(positives), np.count_nonzero(negatives))),
     )
 
 
@@ -79,7 +83,7 @@ def summary_scores(truth: Array, probabilities: Probabilities, patients: ArrayLi
         )
         for column, row in rows.items()
     ]
-    precision = replace(_average(parts, accuracy, np.sum), trials=accuracy.trials)
+    precision = replace(_average(parts, accuracy, np.sum), trials=accuracy.trials, support=accuracy.support)
     squared_errors = ((probabilities - np.eye(probabilities.shape[1])[truth]) ** 2).sum(axis=1)
     return {
         "balanced_accuracy": _average([row["sensitivity"] for row in rows.values()], accuracy),
@@ -103,11 +107,13 @@ def referral_scores(referable: Array, referred: Array, risk: Array, patients: Ar
     }
 
 
-def predictive_values(sensitivity: float, specificity: float, prevalence: float) -> tuple[float, float]:
-    """The positive and the negative predictive value. Each rises with both scores. NaN if undefined."""
-    found, cleared = sensitivity * prevalence, specificity * (1 - prevalence)
-    positive, negative = found + (1 - prevalence - cleared), cleared + (prevalence - found)
-    return float(divide(found, positive)), float(divide(cleared, negative))
+def predictive_values(sensitivity: Estimate, specificity: Estimate, prevalence: float) -> dict[str, Estimate]:
+    """The positive and the negative predictive value where `prevalence` of patients need referral."""
+    odds = prevalence / (1 - prevalence)
+    return {
+        "positive": _after_test(sensitivity, specificity, odds),
+        "negative": _after_test(specificity, sensitivity, 1 / odds),
+    }
 
 
 def roc_curve(positive: Array, scores: Array) -> tuple[Array, Array, Array]:
@@ -129,4 +135,22 @@ def _average(scores: Sequence[Score], whole: Score, function: Callable[..., Arra
     average = combine(lambda *values: function(values, axis=0), *scores)
     # The sample size of a mean of independent proportions.
     trials = len(scores) ** 2 / sum(1 / score.trials for score in scores)
-    return replace(counted_as(average, whole), trials=trials)
+    return replace(counted_as(average, whole), trials=trials, support=len(scores) * average.support)
+
+
+def _after_test(found: Estimate, cleared: Estimate, odds: float) -> Estimate:
+    """Bayes' rule, with the interval of the likelihood ratio recovered from those of its two parts."""
+    counts = found.count + cleared.count, found.patients + cleared.patients
+    right, wrong = np.array(found.ends, float), 1 - np.array(cleared.ends, float)[[0, 2, 1]]
+    if not right[0] + wrong[0] > 0:
+        return Estimate(None, None, None, *counts)
+
+    def lowest_ratio(above: Array, below: Array) -> float:
+        # Donner and Zou's method of variance estimates recovery, in a form that allows zeros.
+        product, reach = above[0] * below[0], above[1] * (2 * above[0] - above[1])
+        root = math.sqrt(max(0.0, product**2 - reach * below[2] * (2 * below[0] - below[2])))
+        return reach / (product + root) if reach else 0.0
+
+    low = odds * lowest_ratio(right, wrong)
+    high = odds / (odds + lowest_ratio(wrong, right))
+    return Estimate(float(odds * right[0] / (odds * right[0] + wrong[0])), low / (1 + low), high, *counts)

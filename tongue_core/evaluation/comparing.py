@@ -1,0 +1,110 @@
+"""Setting one model against another on the same photos, and one group of patients against the rest."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from tongue_core.arrays import Array
+from tongue_core.errors import TongueMapError
+from tongue_core.evaluation.results import Results
+from tongue_core.evaluation.summary import key_scores
+from tongue_core.metrics.intervals import Estimate, difference
+from tongue_core.study.store import Study
+
+MOST_GROUPS = 12
+NOT_GIVEN = "not given"
+THE_REST = "all others"
+_OWN_COLUMNS = {
+    "visit": "visit",
+    "basis of diagnosis": "basis",
+    "year of capture": "substr(captured_at, 1, 4)",
+}
+_FROM = "FROM photos LEFT JOIN diagnoses ON diagnoses.id = diagnosis_id"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first: Estimate
+    second: Estimate
+    difference: Estimate
+
+
+def shared_photos(first: Results, second: Results) -> tuple[Results, Results]:
+    """Both, cut to the photos that neither model saw and that were scored against the same ground truth."""
+    _, ours, theirs = np.intersect1d(first.truths, second.truths, return_indices=True)
+    return first.take(ours), replace(second.take(theirs), patients=first.patients[ours])
+
+
+def compare(first: Results, second: Results) -> dict[str, Comparison]:
+    ours, theirs = map(key_scores, shared_photos(first, second))
+    return {
+        name: Comparison(score.estimate(), theirs[name].estimate(), difference(score, theirs[name]))
+        for name, score in ours.items()
+        if name in theirs
+    }
+
+
+def column_names(study: Study) -> list[str]:
+    """What photos can be grouped by: the table's columns, and whichever of the study's own are filled."""
+    table = study.rows("SELECT DISTINCT key FROM (SELECT DISTINCT columns FROM photos), json_each(columns)")
+    filled = study.rows(f"SELECT {', '.join(f'count({sql})' for sql in _OWN_COLUMNS.values())} {_FROM}")[0]
+    own = [name for name, count in zip(_OWN_COLUMNS, filled, strict=True) if count]
+    return list(dict.fromkeys([*(name for (name,) in table), *own]))
+
+
+def find_column(study: Study, column: str) -> str:
+    """Its name as the study spells it."""
+    known = {name.casefold(): name for name in column_names(study)}
+    if column.casefold() not in known:
+        advice = f"choose from {', '.join(known.values())}" if known else "import a table that has it"
+        raise TongueMapError(f"The study has no column {column!r}: {advice}.")
+    return known[column.casefold()]
+
+
+def column_values(study: Study, photos: Array, column: str) -> Array:
+    name = find_column(study, column)
+    rows = study.rows(
+        f"""SELECT photos.id, coalesce((SELECT value FROM json_each(columns) WHERE key = ?),
+                                       {_OWN_COLUMNS.get(name, "NULL")}) {_FROM}""",
+        (name,),
+    )
+    # "north" and "North " are one site, spelled as it was first met.
+    spellings: dict[str, str] = {}
+    texts = {photo_id: str(value or "").strip() or NOT_GIVEN for photo_id, value in rows}
+    values = {photo_id: spellings.setdefault(text.casefold(), text) for photo_id, text in texts.items()}
+    return np.array([values[photo_id] for photo_id in photos.tolist()], object)
+
+
+def grouped(values: Array) -> Array:
+    """At most `MOST_GROUPS` groups: quartiles of numbers, or else the commonest values and the rest."""
+    counts = Counter(values.tolist())
+    if len(counts) <= MOST_GROUPS:
+        return values
+    numbers = pd.to_numeric(pd.Series(values), errors="coerce")
+    if np.isfinite(numbers[values != NOT_GIVEN]).all():
+        quartiles = numbers.groupby(pd.qcut(numbers, 4, labels=False, duplicates="drop"))
+        ranges = zip(quartiles.transform("min"), quartiles.transform("max"), strict=True)
+        return np.array(
+            [NOT_GIVEN if np.isnan(low) else f"{low:g} to {high:g}" for low, high in ranges], object
+        )
+    kept = [value for value, _ in counts.most_common(MOST_GROUPS - 1)]
+    return np.where(np.isin(values, kept), values, THE_REST)
+
+
+def public_groups(values: Array, patients: Array, fewest_patients: int) -> Array:
+    """`grouped`, pooling the groups with too few patients, so that a value cannot point to a person."""
+    groups = grouped(values)
+    rare = [name for name in set(groups) if len(np.unique(patients[groups == name])) < fewest_patients]
+    return np.where(np.isin(groups, rare), THE_REST, groups)
+
+
+def subgroups(study: Study, results: Results, column: str, fewest_patients: int = 1) -> dict[str, Results]:
+    groups = public_groups(column_values(study, results.photos, column), results.patients, fewest_patients)
+    names = sorted(set(groups), key=lambda name: (name in (THE_REST, NOT_GIVEN), _leading_number(name), name))
+    return {name: results.take(groups == name) for name in names}
+
+
+def _leading_number(name: str) -> float:
+    return float(np.nan_to_num(pd.to_numeric(name.split()[0], errors="coerce")))

@@ -1,0 +1,143 @@
+"""Would more labelling help? The model's recipe is run again on fewer and fewer training patients."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from tongue_core.errors import Cancelled, TongueMapError
+from tongue_core.evaluation.records import recorder
+from tongue_core.evaluation.results import Results, scored_results
+from tongue_core.evaluation.samples import Sample, learned_here
+from tongue_core.evaluation.summary import key_scores
+from tongue_core.jobs.background import task
+from tongue_core.jobs.methods import method_module
+from tongue_core.jobs.training import FEWEST_PATIENTS, fit, make_examples, training_filter
+from tongue_core.metrics.intervals import Estimate, difference
+from tongue_core.progress import Progress, part, silent
+from tongue_core.study.models import Kind, Lesson, Model, get_model, lessons_of
+from tongue_core.study.photos import Photo, picture_of, select_photos
+from tongue_core.study.splits import seeded_rank
+from tongue_core.study.store import Study
+
+SHARES = (0.125, 0.25, 0.5)
+SCORED_PATIENTS = 400
+WORTHWHILE_GAIN = 0.02
+
+
+@dataclass(frozen=True)
+class Curve:
+    score: str
+    points: list[tuple[int, Estimate]]
+    """Training patients, and the score."""
+    last_gain: Estimate
+    """From the last doubling, paired on the same photos."""
+
+    def __str__(self) -> str:
+        gain, (before, _), (after, _) = self.last_gain, *self.points[-2:]
+        advice = "These patients are too few to tell whether more labelling would help."
+        if gain.low is not None and gain.low > 0:
+            advice = "More labelling is likely to help."
+        elif gain.high is not None and gain.high < WORTHWHILE_GAIN:
+            advice = "More labelling of the same kind is unlikely to help."
+        return f"{advice} Going from {before} to {after} patients changed the score by {gain.text('+.2f')}."
+
+
+def stored_curve(study: Study, results: Results) -> Curve | None:
+    """None also when labels or patients have changed since it was drawn."""
+    stored = study.value(
+        "SELECT curve FROM learning_curves WHERE model_id = ? AND fingerprint = ?",
+        (results.model.id, results.fingerprint),
+    )
+    if stored is None:
+        return None
+    score, points, gain = json.loads(stored).values()
+    return Curve(score, [(patients, Estimate(**point)) for patients, point in points], Estimate(**gain))
+
+
+@task
+def draw_curve(study: Study, model_name: str, *, progress: Progress = silent) -> str:
+    """Every point is scored on the same training photos, each by a fit that left its patient out."""
+    model = get_model(study, model_name)
+    if not learned_here(study, model):
+        raise TongueMapError(f"{model.name!r} was trained in another study: train a model here for a curve.")
+    results = scored_results(study, model, Sample.TRAINING, part(progress, 0, 0.1))
+    photos = {
+        photo.id: photo for photo in select_photos(study, training_filter(model.kind), split=model.split)
+    }
+    scored_patients = set(results.patients.tolist())
+    lessons = [lesson for lesson in lessons_of(study, model) if lesson.photo_id in photos]
+    order = _nested_order([photos[lesson.photo_id] for lesson in lessons], model.kind, study.seed)
+    scored = results.take(
+        np.isin(results.patients, [p for p in order if p in scored_patients][:SCORED_PATIENTS])
+    )
+
+    fits = {}
+    for step, share in enumerate(SHARES):
+        patients = set(order[: round(share * len(order))])
+        chosen = [lesson for lesson in lessons if photos[lesson.photo_id].patient_id in patients]
+        try:
+            if len(patients) >= FEWEST_PATIENTS:
+                fits[len(patients)] = _refit(
+                    study, scored, photos, chosen, part(progress, 0.1 + 0.3 * step, 0.4 + 0.3 * step)
+                )
+        except TongueMapError as error:
+            # The smallest shares may hold too little of a class to train on.
+            if isinstance(error, Cancelled) or share == SHARES[-1]:
+                raise
+    if not fits:
+        raise TongueMapError(
+            "There are too few training patients for a learning curve: label more photos first."
+        )
+    name = next(iter(key_scores(scored)))
+    scores = {patients: key_scores(one)[name] for patients, one in (fits | {len(order): scored}).items()}
+    points = [(patients, score.estimate()) for patients, score in scores.items()]
+    curve = Curve(name, points, difference(scores[len(order)], scores[max(fits)]))
+    study.write(
+        "INSERT OR REPLACE INTO learning_curves VALUES (?, ?, ?)",
+        (model.id, results.fingerprint, json.dumps(asdict(curve))),
+    )
+    return "The learning curve is ready."
+
+
+def _nested_order(photos: Sequence[Photo], kind: Kind, seed: int) -> list[int]:
+    """Patients, shuffled so that any first part holds each diagnosis in proportion."""
+    strata = defaultdict(list)
+    for patient_id, diagnosis in {photo.patient_id: photo.diagnosis for photo in photos}.items():
+        strata[diagnosis if kind is Kind.SCREENING else None].append(patient_id)
+    places = {
+        patient_id: place / len(patients)
+        for patients in strata.values()
+        for place, patient_id in enumerate(sorted(patients, key=lambda one: seeded_rank(seed, "curve", one)))
+    }
+    return sorted(places, key=places.__getitem__)
+
+
+def _refit(
+    study: Study, scored: Results, photos: dict[int, Photo], lessons: list[Lesson], progress: Progress
+) -> Results:
+    """Patients among `lessons` keep their out-of-fold answers, and the rest are new to this fit."""
+    model: Model = scored.model
+    taught = [photos[lesson.photo_id] for lesson in lessons]
+    today = [
+        replace(lesson, truth_id=getattr(photo, model.kind.truth_column))
+        for lesson, photo in zip(lessons, taught, strict=True)
+    ]
+    examples, options = make_examples(study, model.kind, taught, today), model.settings.get("options", {})
+    trained = fit(study, model.kind, model.method, examples, part(progress, 0, 0.6), **options)
+    smaller = method_module(model.kind, model.method).load(trained.parameters)
+    record, records, seen = recorder(study, model), scored.records.copy(), {photo.id for photo in taught}
+    for row, (photo_id, truth_id) in enumerate(
+        zip(scored.photos.tolist(), scored.truths.tolist(), strict=True)
+    ):
+        progress(0.6 + 0.4 * row / len(scored), f"Scoring a model from {len(taught)} photos")
+        photo = photos[photo_id]
+        answer = (
+            trained.out_of_fold[photo.sha256]
+            if photo_id in seen
+            else smaller.predict(picture_of(study, photo), study.cache)
+        )
+        records[row] = record(photo, truth_id, answer)
+    return replace(scored, records=records)

@@ -1,0 +1,120 @@
+"""The review queue: photos worst first, by kind of error, and those whose label is most in doubt."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tongue_core.arrays import Array
+from tongue_core.evaluation.answers import Answers
+from tongue_core.evaluation.comparing import column_values, grouped
+from tongue_core.evaluation.records import SLACK_DOTS
+from tongue_core.evaluation.results import Results
+from tongue_core.evaluation.samples import Sample
+from tongue_core.labels.classes import Label
+from tongue_core.metrics.regions import CORRECT_IOU, class_counts, false_alarms, photo_ious
+from tongue_core.study.models import Kind
+from tongue_core.study.reviews import AUTHORS, last_verdicts
+from tongue_core.study.store import Study
+
+LABEL_ERRORS = "Likely label error"
+DOUBTED_SHARE = 0.05
+"""A painted label is in doubt when the model firmly contradicts this much of the tongue."""
+
+
+@dataclass(frozen=True)
+class Filters:
+    class_name: str | None = None
+    """For regions, whose errors rank the photos: by default abnormal. For screening, the true class."""
+    error: str | None = None
+    """A key of `error_kinds`."""
+    reader_id: int | None = None
+    column: tuple[str, str] | None = None
+    """A column's name and one of its groups."""
+    photos: tuple[int, ...] | None = None
+    unreviewed: bool = False
+
+    @property
+    def label(self) -> Label:
+        return Label[(self.class_name or "abnormal").upper()]
+
+
+def severity(results: Results, label: Label = Label.ABNORMAL) -> Array:
+    """Higher is worse. A missed referral is worse than any wrong class."""
+    if results.model.kind is Kind.REGIONS:
+        truth, predicted, both = class_counts(results.records["dots"], label)
+        return (truth + predicted - 2 * both) / (truth + predicted - both + SLACK_DOTS)
+    answers = Answers.of(results)
+    missed, wrong = answers.referable & ~answers.referred, answers.predicted != answers.truth
+    return 2 * missed + wrong + 1 - _own_probability(answers)
+
+
+def label_doubt(results: Results) -> Array:
+    """Above 0 where a model that never saw the patient contradicts the label. Higher is firmer."""
+    if results.model.kind is Kind.REGIONS:
+        return results.records["doubt"] - DOUBTED_SHARE
+    answers = Answers.of(results)
+    return answers.probabilities.max(axis=1) - _own_probability(answers)
+
+
+def error_kinds(results: Results, label: Label = Label.ABNORMAL) -> dict[str, Array]:
+    """Which photos have each kind of error."""
+    records = results.records
+    if results.model.kind is Kind.REGIONS:
+        truth, _, both = class_counts(records["dots"], label)
+        kinds = {
+            "Mostly missed": both < truth / 2,
+            "False alarm": false_alarms(records["dots"], label),
+            "IoU under 0.5": photo_ious(records["dots"], label) < CORRECT_IOU,
+            "Lesion missed": (records["lesions"][..., 2] < records["lesions"][..., 0]).any(axis=1),
+        }
+    else:
+        answers = Answers.of(results)
+        kinds = {"Wrong class": answers.predicted != answers.truth}
+        if answers.referable_classes:
+            kinds["Missed referral"] = answers.referable & ~answers.referred
+            kinds["Needless referral"] = ~answers.referable & answers.referred
+    kinds["Cannot assess"] = records["turned_away"]
+    # Hunting for label errors where a model disagrees would bend the test labels toward that model.
+    return kinds | ({LABEL_ERRORS: label_doubt(results) > 0} if results.sample is Sample.TRAINING else {})
+
+
+def confused(results: Results, truth: str, predicted: str) -> Array:
+    """The photos behind a cell of the confusion matrix."""
+    if results.model.kind is Kind.REGIONS:
+        return results.photos[results.records["dots"][:, Label[truth.upper()], Label[predicted.upper()]] > 0]
+    answers = Answers.of(results)
+    return results.photos[
+        (results.diagnoses == truth) & (answers.predicted == answers.classes.index(predicted))
+    ]
+
+
+def review_queue(study: Study, results: Results, filters: Filters) -> Array:
+    """Photo ids, worst first."""
+    regions = results.model.kind is Kind.REGIONS
+    label = filters.label if regions else Label.ABNORMAL
+    kept = np.ones(len(results), bool)
+    if filters.class_name and regions:
+        kept &= sum(class_counts(results.records["dots"], label)) > 0
+    elif filters.class_name:
+        kept &= results.diagnoses == filters.class_name
+    if filters.error:
+        kept &= error_kinds(results, label)[filters.error]
+    if filters.reader_id:
+        authored = f"SELECT id FROM ({AUTHORS[results.model.kind]}) WHERE reader_id = ?"
+        kept &= np.isin(
+            results.truths, [truth_id for (truth_id,) in study.rows(authored, (filters.reader_id,))]
+        )
+    if filters.column:
+        kept &= grouped(column_values(study, results.photos, filters.column[0])) == filters.column[1]
+    if filters.photos is not None:
+        kept &= np.isin(results.photos, filters.photos)
+    if filters.unreviewed:
+        kept &= ~np.isin(
+            results.truths, [judged for judged, _ in last_verdicts(study, results.model).values()]
+        )
+    rank = label_doubt(results) if filters.error == LABEL_ERRORS else severity(results, label)
+    return results.photos[kept][np.argsort(-rank[kept], kind="stable")]
+
+
+def _own_probability(answers: Answers) -> Array:
+    return answers.probabilities[np.arange(len(answers.truth)), answers.truth]

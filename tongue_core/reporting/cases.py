@@ -1,0 +1,83 @@
+"""The best and the worst cases. Only a photo with consent for publication gets a picture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tongue_core.arrays import Rgb, resize_mask
+from tongue_core.evaluation.answers import Answers
+from tongue_core.evaluation.queue import severity
+from tongue_core.evaluation.results import Results
+from tongue_core.evaluation.samples import is_out_of_fold
+from tongue_core.formats.encoding import encode_jpeg
+from tongue_core.labels.classes import Label
+from tongue_core.metrics.regions import Overlap, class_counts
+from tongue_core.reporting.overlays import draw_mask
+from tongue_core.results import RegionPrediction
+from tongue_core.study.models import Kind
+from tongue_core.study.photos import Photo, get_photo, load_pixels
+from tongue_core.study.predictions import load_prediction, mark_shown
+from tongue_core.study.readings import load_mask
+from tongue_core.study.store import Study
+
+CASES = 3
+LONG_SIDE = 640
+
+
+@dataclass(frozen=True)
+class Case:
+    study_id: str
+    outcome: str
+    pictures: dict[str, bytes]
+    """JPEGs by caption."""
+
+
+def best_and_worst(study: Study, results: Results) -> dict[str, list[Case]]:
+    """Chosen by score alone, so that consent does not decide which cases are reported."""
+    order = np.argsort(-severity(results), kind="stable")
+    worst, best = order[:CASES], order[CASES:][::-1]
+    if results.model.kind is Kind.REGIONS:
+        best = best[class_counts(results.records["dots"][best], Label.ABNORMAL)[0] > 0]
+    return {
+        title: [_case(study, results.take(np.array([row]))) for row in rows]
+        for title, rows in (("Worst cases", worst), ("Best cases", best[:CASES]))
+    }
+
+
+def outcome(one: Results) -> str:
+    """A sentence for the results of a single photo."""
+    if one.model.kind is Kind.REGIONS:
+        dots = Overlap.of(one.records["dots"][0], Label.ABNORMAL)
+        iou = "" if dots.iou is None else f", IoU {dots.iou:.2f}"
+        result = f"Abnormal dots: {dots.truth} true, {dots.predicted} predicted, {dots.both} in both{iou}."
+    else:
+        answer = Answers.of(one)
+        result = (
+            f"Diagnosed {one.diagnoses[0]}, predicted {answer.classes[answer.predicted[0]]} "
+            f"({answer.probabilities.max():.0%}), {'referred' if answer.referred[0] else 'not referred'}."
+        )
+    return f"{result} The model could not assess it." if one.records["turned_away"][0] else result
+
+
+def _case(study: Study, one: Results) -> Case:
+    photo = get_photo(study, int(one.photos[0]))
+    pictures = _pictures(study, one, photo) if photo.consented and not photo.excluded else {}
+    return Case(
+        photo.study_id, outcome(one), {name: encode_jpeg(pixels) for name, pixels in pictures.items()}
+    )
+
+
+def _pictures(study: Study, one: Results, photo: Photo) -> dict[str, Rgb]:
+    pixels = load_pixels(study, photo, LONG_SIDE)
+    answer = load_prediction(
+        study, one.model, photo.id, out_of_fold=is_out_of_fold(study, one.model, one.sample)
+    )
+    if not isinstance(answer, RegionPrediction):
+        return {"Photo": pixels}
+    mark_shown(study, [photo.id])
+    truth = resize_mask(load_mask(study, int(one.truths[0])), *pixels.shape[:2])
+    return {
+        "Photo": pixels,
+        "Ground truth": draw_mask(pixels, truth),
+        "Prediction": draw_mask(pixels, answer.pixels(*pixels.shape[:2])),
+    }

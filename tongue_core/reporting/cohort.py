@@ -1,0 +1,146 @@
+"""Who is in a report: the flow of patients and photos, the cohort, and how the ground truth was made."""
+
+import json
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from tongue_core.evaluation.comparing import THE_REST, column_values, public_groups
+from tongue_core.evaluation.results import Results
+from tongue_core.evaluation.samples import Sample
+from tongue_core.reporting.tables import Cell, Table
+from tongue_core.study.diagnoses import Basis, study_diagnoses
+from tongue_core.study.models import Kind, lessons_of, seen_patients
+from tongue_core.study.photos import Photo, select_photos
+from tongue_core.study.reviews import AUTHORS, Verdict, last_verdicts
+from tongue_core.study.splits import Side
+from tongue_core.study.store import Study
+
+FEWEST_NAMED_PATIENTS = 5
+"""A column's value is printed only when this many patients share it."""
+EXCLUSIONS = {
+    "copy": "a copy of another photo",
+    "blur": "blurred",
+    "focus": "blurred",
+    "dark": "badly lit",
+    "light": "badly lit",
+    "tongue": "the tongue is not in view",
+    "consent": "no consent",
+}
+"""A typed reason may name a file or a person, so the report gives only its kind, found by these words."""
+_TRAINED, _SCORED = "Used for training", "Scored in this report"
+
+
+def flow_table(study: Study, results: Results) -> Table:
+    """Every photo is on exactly one line."""
+    model, scored = results.model, set(results.photos.tolist())
+    taught, seen = {lesson.photo_id for lesson in lessons_of(study, model)}, seen_patients(study, model)
+
+    def fate(photo: Photo) -> str:
+        if photo.id in scored or photo.id in taught:
+            return _SCORED if photo.id in scored else _TRAINED
+        if photo.excluded:
+            kinds = (kind for word, kind in EXCLUSIONS.items() if word in str(photo.excluded).casefold())
+            return f"Excluded: {next(kinds, 'another reason')}"
+        if getattr(photo, model.kind.truth_column) is None:
+            return "Left out: no finished reading" if model.kind is Kind.REGIONS else "Left out: no diagnosis"
+        if photo.side is not Side.TEST:
+            return "Left out: a training patient's photo that the model did not use"
+        if results.sample is Sample.TRAINING:
+            return "Left out: test patients, kept unspent"
+        if photo.patient_id in seen:
+            return "Left out: a test patient whom the model had seen"
+        return "Left out: labelled after a prediction was shown, or after the analysis"
+
+    photos, lines = select_photos(study, split=model.split), defaultdict(list)
+    for photo in photos:
+        lines[fate(photo)].append(photo)
+    order = sorted(lines, key=lambda name: (name == _SCORED, name == _TRAINED, name))
+    rows = [_counts("In the study", photos), *(_counts(name, lines[name]) for name in order)]
+    note = "Each photo is on one line below the first. A patient with several photos may be on more than one."
+    return Table("Flow of patients and photos", ["", "Patients", "Photos"], rows, note)
+
+
+def cohort_table(study: Study, results: Results, columns: Sequence[str]) -> Table:
+    photos = {photo.id: photo for photo in select_photos(study)}
+    sides = {
+        "Training": [photos[lesson.photo_id] for lesson in lessons_of(study, results.model)],
+        "Scored": [photos[photo_id] for photo_id in results.photos.tolist()],
+    }
+    scored_as = dict(zip(results.photos.tolist(), results.diagnoses.tolist(), strict=True))
+
+    def breakdown(title: str, values: dict[int, str | None], order: Sequence[str]) -> list[list[Cell]]:
+        counts = [Counter(values[photo.id] for photo in side) for side in sides.values()]
+        return [
+            [f"{title}: {value}", *(_with_percent(count[value], count.total()) for count in counts)]
+            for value in order
+            if any(count[value] for count in counts)
+        ]
+
+    per_patient = [list(Counter(photo.patient_id for photo in side).values()) for side in sides.values()]
+    rows: list[list[Cell]] = [
+        ["Patients", *map(len, per_patient)],
+        ["Photos", *map(len, sides.values())],
+        [
+            "Photos a patient, median (range)",
+            *(f"{statistics.median(n):g} ({min(n)} to {max(n)})" if n else "" for n in per_patient),
+        ],
+        *breakdown(
+            "Diagnosis",
+            {key: scored_as.get(key) or photo.diagnosis for key, photo in photos.items()},
+            study_diagnoses(study).classes,
+        ),
+        *breakdown("Basis", {key: photo.basis for key, photo in photos.items()}, list(Basis)),
+    ]
+    everyone = np.array([(photo.id, photo.patient_id) for photo in photos.values()])
+    for column in columns:
+        values = column_values(study, everyone[:, 0], column)
+        groups = public_groups(values, everyone[:, 1], FEWEST_NAMED_PATIENTS)
+        order = sorted(set(groups), key=lambda name: (name == THE_REST, name))
+        rows += breakdown(column.capitalize(), dict(zip(photos, groups, strict=True)), order)
+    return Table("The cohort", ["", *sides], rows, "Counts and percentages are of photos.")
+
+
+def ground_truth_table(study: Study, results: Results) -> Table:
+    kind = results.model.kind
+    scored = {"ids": json.dumps(results.truths.tolist())}
+    among = "IN (SELECT value FROM json_each(:ids))"
+    readers = study.value(f"SELECT count(DISTINCT reader_id) FROM ({AUTHORS[kind]}) WHERE id {among}", scored)
+    if kind is Kind.REGIONS:
+        source = f"revisions JOIN readings ON readings.id = reading_id WHERE revisions.id {among}"
+        facts = {
+            "Adjudicated": "adjudication",
+            "Imported from files": """(SELECT json_extract(entry, '$[4]') FROM log
+                WHERE log.reading_id = readings.id AND log.position = revisions.position) = 'import'""",
+            "Painted with a proposal on view": "help != '[]'",
+            "A proposal accepted unedited": "accepted_unedited",
+        }
+    else:
+        source = f"diagnoses WHERE id {among}"
+        facts = {
+            "Adjudicated": "adjudication",
+            **{f"Basis: {basis}": f"basis = '{basis}'" for basis in Basis},
+        }
+    found = study.rows(
+        f"SELECT {', '.join(f'total({sql})' for sql in facts.values())} FROM {source}", scored
+    )[0]
+    photos = set(results.photos.tolist())
+    verdicts = Counter(
+        verdict for key, (_, verdict) in last_verdicts(study, results.model).items() if key in photos
+    )
+    counts = {
+        **dict(zip(facts, map(int, found), strict=True)),
+        **{f"Reviewed: {verdict}": verdicts[verdict] for verdict in Verdict if verdicts},
+    }
+    rows: list[list[Cell]] = [[name, _with_percent(count, len(results))] for name, count in counts.items()]
+    return Table("The ground truth of the scored photos", ["", "Count"], [["Readers", readers], *rows])
+
+
+def _counts(name: str, photos: Sequence[Photo]) -> list[Cell]:
+    return [name, len({photo.patient_id for photo in photos}), len(photos)]
+
+
+def _with_percent(count: int, total: int) -> str:
+    return f"{count:,} ({count / total:.0%})" if total else ""

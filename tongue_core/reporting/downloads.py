@@ -1,0 +1,79 @@
+"""What goes with a report: its tables, a line for each photo, and the figures at print quality."""
+
+import io
+import re
+import zipfile
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tongue_core.arrays import Array
+from tongue_core.evaluation.answers import Answers
+from tongue_core.evaluation.results import Results
+from tongue_core.evaluation.summary import SHOWN_CLASSES
+from tongue_core.formats.spreadsheet import csv_bytes
+from tongue_core.metrics.regions import class_counts, photo_ious
+from tongue_core.reporting.charts import Chart
+from tongue_core.reporting.figures import draw
+from tongue_core.reporting.tables import Table, tables_csv
+from tongue_core.study.models import Kind
+from tongue_core.study.people import patient_study_id
+from tongue_core.study.photos import photo_study_id
+
+
+def photos_csv(results: Results) -> bytes:
+    """Enough to compute every score again. It holds study ids only."""
+    columns = _region_columns(results) if results.model.kind is Kind.REGIONS else _screening_columns(results)
+    columns["cannot_assess"] = results.records["turned_away"]
+    rows = zip(
+        map(photo_study_id, results.photos.tolist()),
+        map(patient_study_id, results.patients.tolist()),
+        *(np.where(column != column, None, column).tolist() for column in columns.values()),  # NaN is empty
+        strict=True,
+    )
+    return csv_bytes(["photo", "patient", *columns], rows)
+
+
+def figure_files(charts: Sequence[Chart]) -> dict[str, bytes]:
+    return {f"{slug(chart.title)}.{kind}": draw(chart, kind) for chart in charts for kind in ("pdf", "png")}
+
+
+def all_files(results: Results, tables: Sequence[Table], charts: Sequence[Chart]) -> dict[str, bytes]:
+    return {"tables.csv": tables_csv(tables), "photos.csv": photos_csv(results), **figure_files(charts)}
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def slug(title: str) -> str:
+    return "-".join(re.findall(r"\w+", title.split(",")[0].casefold()))
+
+
+def _region_columns(results: Results) -> dict[str, Array]:
+    columns = {}
+    for label in SHOWN_CLASSES:
+        for unit in ("dots", "pixels"):
+            counts = *class_counts(results.records[unit], label), photo_ious(results.records[unit], label)
+            for name, column in zip(("truth", "predicted", "both", "iou"), counts, strict=True):
+                columns[f"{label.word}_{unit}_{name}"] = column
+        columns[f"{label.word}_confidence"] = results.records["confidence"][:, label]
+    return columns
+
+
+def _screening_columns(results: Results) -> dict[str, Array]:
+    answers = Answers.of(results)
+    return {
+        "diagnosis": results.diagnoses,
+        "predicted": np.array(answers.classes)[answers.predicted],
+        **{
+            f"probability_{name}": answers.probabilities[:, column]
+            for column, name in enumerate(answers.classes)
+        },
+        "referral_probability": answers.risk,
+        "referred": answers.referred,
+    }

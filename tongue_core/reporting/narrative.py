@@ -1,0 +1,152 @@
+"""A report's methods and limits, written from the record of what was run."""
+
+import json
+
+from tongue_core.evaluation.answers import Answers
+from tongue_core.evaluation.final import openings
+from tongue_core.evaluation.records import SCORED_LONG_SIDE
+from tongue_core.evaluation.results import Results
+from tongue_core.evaluation.samples import Sample, learned_here
+from tongue_core.evaluation.summary import counted, summarise
+from tongue_core.metrics.intervals import AMPLE_PATIENTS
+from tongue_core.networks.weights import SOURCES
+from tongue_core.study import agreement
+from tongue_core.study.diagnoses import Basis
+from tongue_core.study.models import Kind, Model
+from tongue_core.study.splits import list_splits
+from tongue_core.study.store import Study
+
+FEW_PATIENTS_A_CLASS = 20
+
+
+def describe_split(study: Study, model: Model) -> str:
+    """A hold-out's values are left unsaid: they are the clinic's own words."""
+    rule = list_splits(study).get(model.split, {})
+    if "column" in rule:
+        return (
+            f"The split “{model.split}” holds out patients by their {rule['column']}"
+            f"{', from a set date on' if rule['since'] else ''}."
+        )
+    return (
+        f"The split “{model.split}” is by patient: as the imported table gave it, or else at random with "
+        f"{rule.get('shares', {}).get('test', 0):.0%} for test, stratified by diagnosis."
+    )
+
+
+def methods(study: Study, results: Results) -> dict[str, str]:
+    """Paragraphs by heading."""
+    model, settings = results.model, results.model.settings
+    trained = "The model was trained in another study."
+    if learned_here(study, model) or "photos" in settings:
+        where = "" if learned_here(study, model) else " whose records are not in this study"
+        trained = (
+            f"The model was trained on {counted(settings.get('photos', 0), 'photo')} of "
+            f"{counted(settings.get('patients', 0), 'patient')}{where}, and saved on {model.created_at[:10]}."
+        )
+    weights = [
+        f"{SOURCES[key].repository} at revision {SOURCES[key].revision[:12]}"
+        for key in settings.get("networks", ())
+    ]
+    versions = ", ".join(f"{package} {number}" for package, number in settings.get("versions", {}).items())
+    options = ", ".join(f"{name} = {value}" for name, value in settings.get("options", {}).items())
+    return {
+        "Split": f"{describe_split(study, model)} No patient is on both sides. {trained}",
+        "Recipe": " ".join(settings.get("description", ())),
+        "Reproducibility": (
+            f"Method {model.method}, with {options or 'default options'} and seed {settings.get('seed')}. "
+            f"Pretrained weights: {'; '.join(weights) or 'none'}. Software: {versions}. "
+            f"The model's SHA-256 begins {model.sha256[:16]}."
+        ),
+        "Evaluation": f"{_SAMPLES[results.sample]} {_SCORES[model.kind]} {openings(study, model)}",
+        "Intervals": (
+            "Each 95% interval comes from a jackknife over patients, so a patient's photos are never counted "
+            "as independent. The jackknife variance gives an effective sample size for a Wilson interval. "
+            f"Below {AMPLE_PATIENTS} patients that size is drawn toward one trial a patient, and next to "
+            "0% or 100% the interval is Clopper and Pearson's. Differences are paired. Nothing is adjusted "
+            "for multiple comparisons, and a ratio with nothing under the line is reported as undefined."
+        ),
+    }
+
+
+def limits(study: Study, results: Results, corrected: Results | None) -> list[str]:
+    model, opened = results.model, openings(study, results.model)
+    found = {
+        "The study is synthetic: its figures say nothing about real patients.": study.synthetic,
+        "These are training patients. Choices in the recipe were made on them, so the scores may flatter.": (
+            results.sample is Sample.TRAINING
+        ),
+        f"Only {counted(results.patient_count, 'patient')} could be scored, so the intervals are wide.": (
+            results.patient_count < AMPLE_PATIENTS
+        ),
+        "Training and test patients come from one pool, so this is internal validation. The model may do "
+        "worse at another site or with another camera.": "column"
+        not in list_splits(study).get(model.split, {}),
+        "Every scored photo is recorded as a different patient. If some are of one person, the intervals are "
+        "too narrow, and that person may also be among the training patients.": results.patient_count
+        == len(results),
+        f"The test patients have been scored {opened.by_any_model} times. If a model was chosen or changed "
+        "after seeing those scores, its figures flatter it.": opened.by_any_model > 1,
+        "Test labels were changed after predictions were seen. The headline ignores those changes.": (
+            corrected is not None
+        ),
+        "The model was trained elsewhere, so it cannot be checked here that these patients are new to it.": (
+            not learned_here(study, model)
+        ),
+    }
+    own = _region_limits(study, results) if model.kind is Kind.REGIONS else _screening_limits(study, results)
+    return [
+        *(sentence for sentence, holds in (found | own).items() if holds),
+        "The intervals allow for who was scored, not for who was trained on or for errors in the labels.",
+    ]
+
+
+def _region_limits(study: Study, results: Results) -> dict[str, bool]:
+    abnormal = summarise(results)["classes"]["abnormal"]
+    with_it, without = abnormal["iou"].patients, abnormal["false_alarms"].patients
+    return {
+        f"The abnormal scores rest on {counted(with_it, 'patient')}.": with_it < FEW_PATIENTS_A_CLASS,
+        f"The rate of false alarms rests on {counted(without, 'patient')}.": without < FEW_PATIENTS_A_CLASS,
+        "No photo was painted twice, so the reliability of the ground truth is unknown.": (
+            not agreement.reader_pairs(study)
+        ),
+    }
+
+
+def _screening_limits(study: Study, results: Results) -> dict[str, bool]:
+    answers, classes = Answers.of(results), summarise(results)["classes"]
+    patients = {name: row["sensitivity"].patients for name, row in classes.items()}
+    few = ", ".join(f"{name} ({count})" for name, count in patients.items() if count < FEW_PATIENTS_A_CLASS)
+    unproven = study.value(
+        "SELECT count(*) FROM diagnoses WHERE basis != ? AND id IN (SELECT value FROM json_each(?))",
+        (Basis.HISTOLOGY, json.dumps(results.truths.tolist())),
+    )
+    everyone = results.model.settings.get("refers_everyone")
+    return {
+        f"Some classes have few patients: {few}.": bool(few),
+        f"{unproven} of the {len(results)} diagnoses were not confirmed by histology.": unproven > 0,
+        f"The model refers every photo. {everyone}": bool(everyone),
+        f"{answers.referable.sum() / max(1, len(results)):.0%} of the scored photos need referral. "
+        "Precision, accuracy and calibration will differ in a clinic with another mix.": answers.referable.any(),
+        "No photo was diagnosed twice, so the reliability of the ground truth is unknown.": (
+            not agreement.diagnosis_pairs(study)
+        ),
+    }
+
+
+_SAMPLES = {
+    Sample.TRAINING: "Training patients were scored, each by a fit that left them out.",
+    Sample.TEST: "Test patients were scored against labels from before any prediction was shown.",
+    Sample.CORRECTED: "Test patients were scored against labels corrected after predictions were shown.",
+}
+_SCORES = {
+    Kind.REGIONS: (
+        "Regions were compared on the 16 × 24 dots of Song et al. (Medicina 2023, 59:1293), and on pixels at "
+        f"up to {SCORED_LONG_SIDE:,} on the long side, leaving out what a reader marked unsure. The baseline "
+        "gives every photo the commonest class of the training photos at each dot."
+    ),
+    Kind.SCREENING: (
+        "A photo's class is its most probable one, and its referral follows the threshold. The summary row "
+        "follows Lee et al. (Research Square 2022, doi:10.21203/rs.3.rs-1628071/v1). The Brier score over "
+        "classes is halved, to run from 0 to 1. The baseline gives every photo the training frequencies."
+    ),
+}
