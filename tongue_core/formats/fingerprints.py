@@ -8,7 +8,7 @@ from tongue_core.arrays import Array, Rgb, resize
 SIDE = 48
 DECODED_SIDE = 384
 """Enough pixels to take a fingerprint from."""
-SAME_PHOTO = 0.9
+SAME_PHOTO = 0.8
 _CANDIDATES = 8
 _KEY_SIDE = 8
 

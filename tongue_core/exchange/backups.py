@@ -1,0 +1,81 @@
+"""A whole study as one zip file, and back."""
+
+import re
+import shutil
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+from tongue_core.errors import TongueMapError
+from tongue_core.exchange.places import new_folder, new_zip
+from tongue_core.files import atomic_file, private_folder
+from tongue_core.formats.sources import open_zip
+from tongue_core.jobs.background import task
+from tongue_core.progress import Progress, part, silent
+from tongue_core.study.checking import check_study
+from tongue_core.study.erasing import STAGING
+from tongue_core.study.models import model_path
+from tongue_core.study.photos import content_hash, photo_path
+from tongue_core.study.store import DATABASE, Study
+
+_STUDY_FILE = re.compile(
+    rf"{re.escape(DATABASE)}|photos/[0-9a-f]{{2}}/[0-9a-f]{{64}}|models/[0-9a-f]{{64}}\.safetensors"
+)
+
+
+@task
+def back_up(study: Study, destination: Path | str, *, progress: Progress = silent) -> str:
+    """The study as it stands at one moment, though readers go on working. Caches and jobs are left out."""
+    staging = private_folder(study.folder / STAGING)
+    with new_zip(study, destination) as archive, tempfile.TemporaryDirectory(dir=staging) as scratch:
+        snapshot = Path(scratch, DATABASE)
+        snapshot.touch(mode=0o600)
+        with study.connection() as db, closing(sqlite3.connect(snapshot)) as copy:
+            db.backup(copy)
+            paths = [photo_path(study, row[0]) for row in copy.execute("SELECT sha256 FROM photos")]
+            photos = len(paths)
+            paths += [model_path(study, row[0]) for row in copy.execute("SELECT DISTINCT sha256 FROM models")]
+        archive.write(snapshot, DATABASE, zipfile.ZIP_DEFLATED)
+        lost = 0
+        for done, path in enumerate(paths):
+            progress(done / len(paths), f"Copying file {done + 1} of {len(paths)}")
+            data = path.read_bytes() if path.is_file() else b""
+            lost += content_hash(data) != path.stem
+            archive.writestr(path.relative_to(study.folder).as_posix(), data)
+    if lost:
+        # The rest is saved all the same: a failing disk is when a backup matters most.
+        raise TongueMapError(
+            f"{destination} is written, but {lost} of the study's files are missing or damaged: "
+            "keep your earlier backups, and check the study."
+        )
+    return f"Backed up {photos} photos, with their readings and models, to {destination}."
+
+
+def restore(backup: Path, folder: Path, *, progress: Progress = silent) -> tuple[Study, list[str]]:
+    """Make a new study from a backup. Gives it with the faults that its check found."""
+    folder = folder.expanduser().resolve()
+    with open_zip(backup) as archive, new_folder(folder) as partial:
+        members = [member for member in archive.infolist() if _STUDY_FILE.fullmatch(member.filename)]
+        if DATABASE not in archive.namelist():
+            raise TongueMapError(
+                f"{backup.name} is not a TongueMap backup: choose the zip that a backup wrote."
+            )
+        needed = sum(member.file_size for member in members)
+        if needed > shutil.disk_usage(partial).free:
+            raise TongueMapError(
+                f"{backup.name} needs {needed / 1e9:.1f} GB: free some space, or use another disk."
+            )
+        for done, member in enumerate(members):
+            progress(0.7 * done / len(members), f"Restoring file {done + 1} of {len(members)}")
+            try:
+                with archive.open(member) as packed, atomic_file(partial / member.filename) as file:
+                    shutil.copyfileobj(packed, file)
+            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+                raise TongueMapError(
+                    f"{backup.name} is damaged: copy it again, or use an earlier one."
+                ) from error
+        faults = check_study(Study.open(partial), progress=part(progress, 0.7, 1))
+    return Study.open(folder), faults
