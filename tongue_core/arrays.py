@@ -27,6 +27,8 @@ def resize_mask(mask: Mask, height: int, width: int) -> Mask:
     """Give each new cell the label of the pixel under its centre."""
     rows = (2 * np.arange(height) + 1) * mask.shape[0] // (2 * height)
     columns = (2 * np.arange(width) + 1) * mask.shape[1] // (2 * width)
+    if height > len(mask):  # Copying whole rows last is several times faster on a large photo.
+        return mask.take(columns, axis=1).take(rows, axis=0)
     return mask[np.ix_(rows, columns)]
 
 

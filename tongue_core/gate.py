@@ -9,7 +9,7 @@ import numpy as np
 from tongue_core.arrays import Array, Rgb, resize
 from tongue_core.cache import ArrayCache
 from tongue_core.examples import Example, Picture
-from tongue_core.networks import dinov2
+from tongue_core.networks.features import cached_tokens, network_view
 from tongue_core.progress import Progress
 
 SIZE = 224
@@ -24,15 +24,13 @@ LEAST_SHARPNESS = 0.145
 """Fine detail over coarse detail. A blur of 1% of the long side gives about 0.13."""
 LEAST_REDDISH_SHARE = 0.1
 
-# Between unit vectors. Mouths from unlike cameras lie up to 0.9 from their centre, other things past 1.
+# Between unit vectors. Mouths from unlike cameras lie up to 0.45 from their centre, other things past 0.5.
 DISTANCE_MARGIN = 1.2
-DISTANCE_BOUNDS = (0.6, 0.92)
+DISTANCE_BOUNDS = (0.33, 0.47)
 
 
 def picture_fault(pixels: Rgb) -> str | None:
     """What is wrong with the picture itself, whatever the model."""
-    if min(pixels.shape[:2]) < SMALLEST_SIDE:
-        return "The photo is too small: use the camera's original."
     small = resize(pixels, SIZE, SIZE).astype(np.float32)
     grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
     shadows, highlights = np.percentile(grey, [2, 98])
@@ -51,9 +49,10 @@ def picture_fault(pixels: Rgb) -> str | None:
     return None
 
 
-def gist(last_tokens: Array) -> Array:
-    """A unit vector for what a photo shows, from DINOv2's normed last block."""
-    return _unit(np.concatenate([_unit(last_tokens[0]), _unit(last_tokens[1:].mean(axis=0))]))
+def gist(tokens: Array) -> Array:
+    """A unit vector for what a photo shows."""
+    last = tokens[-1].astype(np.float32)
+    return _unit(np.concatenate([_unit(last[0]), _unit(last[1:].mean(axis=0))]))
 
 
 @dataclass(frozen=True)
@@ -76,35 +75,33 @@ class Gate:
     def arrays(self) -> dict[str, Array]:
         return {"gate.centre": self.centre, "gate.limit": np.array([self.limit])}
 
-    def reason(self, pixels: Rgb, photo_gist: Array) -> str | None:
-        """Why the photo cannot be assessed, for a method that runs DINOv2 itself."""
-        if fault := picture_fault(pixels):
-            return fault
+    def look(self, picture: Picture, cache: ArrayCache) -> tuple[Array, str | None]:
+        """The photo's tokens, and why it cannot be assessed, if so."""
+        view = network_view(picture)
+        tokens = cached_tokens(picture, cache, view)
+        return tokens, self.reason(picture, view, gist(tokens))
+
+    def check(self, picture: Picture, cache: ArrayCache) -> str | None:
+        return self.look(picture, cache)[1]
+
+    def reason(self, picture: Picture, view: Rgb, photo_gist: Array) -> str | None:
+        if min(picture.height, picture.width) < SMALLEST_SIDE:
+            return "The photo is too small: use the camera's original."
+        return picture_fault(view) or self.strangeness(photo_gist)
+
+    def strangeness(self, photo_gist: Array) -> str | None:
         if np.linalg.norm(photo_gist - self.centre) <= self.limit:
             return None
         return "It shows no mouth, or is unlike the photos that this model learned from: judge it yourself."
 
-    def check(self, picture: Picture, cache: ArrayCache) -> str | None:
-        """`reason`, for a gate from `learn_gate`."""
-        return self.reason(picture.load(2 * SIZE), _gist_of(picture, cache))
-
 
 def learn_gate(examples: Sequence[Example], cache: ArrayCache, progress: Progress) -> Gate:
-    """A gate for a method that does not run DINOv2 itself."""
     chosen = examples[:: len(examples) // MOST_PHOTOS + 1]
     gists = []
     for done, example in enumerate(chosen):
         progress(done / len(chosen), "Learning what the study's photos look like")
-        gists.append(_gist_of(example.picture, cache))
+        gists.append(gist(cached_tokens(example.picture, cache)))
     return Gate.fit(np.array(gists))
-
-
-def _gist_of(picture: Picture, cache: ArrayCache) -> Array:
-    def compute() -> Array:
-        states = dinov2.hidden_states(dinov2.prepare(picture.load(2 * SIZE), SIZE), (12,))
-        return gist(dinov2.final_norm(states[0]))
-
-    return cache.get(picture.key, f"{dinov2.cache_tag()}-gist-{SIZE}", compute)
 
 
 def _unit(vector: Array) -> Array:

@@ -1,5 +1,7 @@
 """The pages, and ways from one to another."""
 
+from typing import NoReturn
+
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
@@ -31,7 +33,7 @@ def go_to(name: str, **query: object) -> None:
     st.switch_page(page(name), query_params={key: str(value) for key, value in query.items()})
 
 
-def stop_with_next_step(message: str, name: str) -> None:
+def stop_with_next_step(message: str, name: str) -> NoReturn:
     """End a page that has nothing to show yet, pointing to the page that would change that."""
     st.info(message)
     st.page_link(page(name), label=f"Go to {PAGES[name][0]}")

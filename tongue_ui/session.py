@@ -1,5 +1,7 @@
 """Which study is open and who is reading. Both are kept in the address, so a reload keeps them."""
 
+from typing import NoReturn
+
 import streamlit as st
 
 from tongue_core import preferences
@@ -58,8 +60,13 @@ def switch_reader(name: str) -> None:
 
 def require_reader() -> Reader:
     """The reader. Until there is one, ask for a name and stop the page."""
-    if reader := current_reader():
-        return reader
+    reader = current_reader()
+    if reader is None:
+        _ask_for_a_name()
+    return reader
+
+
+def _ask_for_a_name() -> NoReturn:
     with st.form("first_reader", width=420):
         name = st.text_input("Your name", help="Your work is saved under it. It is not a password.")
         if st.form_submit_button("Start", type="primary"):

@@ -52,9 +52,7 @@ def _open() -> Study | None:
 
 def _demo() -> Study | None:
     st.subheader("Just looking?")
-    st.write(
-        "Drawn tongues with labels and trained models, ready in about a minute. The first use downloads 88 MB."
-    )
+    st.write("Drawn tongues with labels and models, ready in about a minute. First use downloads 88 MB.")
     if not st.button("Open the demo study"):
         return None
     study = Study.create(preferences.default_study_folder(DEMO_NAME))

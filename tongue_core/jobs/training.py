@@ -1,6 +1,8 @@
 """Training a model on a study's training patients."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -8,17 +10,18 @@ from typing import Any
 
 from tongue_core.errors import TongueMapError
 from tongue_core.examples import FOLDS, RegionExample, ScreeningExample
-from tongue_core.jobs.background import task
+from tongue_core.jobs.background import job_folder, task
 from tongue_core.jobs.methods import METHODS, method_module
 from tongue_core.progress import Progress, part, silent
 from tongue_core.results import Parameters, Trained
 from tongue_core.study import models
+from tongue_core.study.copies import settle_sides
 from tongue_core.study.diagnoses import study_diagnoses
 from tongue_core.study.models import Kind, Lesson, Model
-from tongue_core.study.photos import Photo, picture_of, select_photos
+from tongue_core.study.photos import Photo, content_hash, picture_of, select_photos
 from tongue_core.study.predictions import save_prediction
 from tongue_core.study.readings import load_mask
-from tongue_core.study.splits import DEFAULT_SPLIT, Side, place_new_patients, require_split, seeded_rank
+from tongue_core.study.splits import DEFAULT_SPLIT, Side, require_split, seeded_rank
 from tongue_core.study.store import Study
 
 FEWEST_PATIENTS = 3
@@ -33,7 +36,7 @@ def training_filter(kind: Kind) -> str:
 
 def training_photos(study: Study, kind: Kind, split: str = DEFAULT_SPLIT) -> list[Photo]:
     require_split(study, split)
-    place_new_patients(study)
+    settle_sides(study)
     photos = select_photos(study, training_filter(kind), split=split)
     patients = len({photo.patient_id for photo in photos})
     if patients < FEWEST_PATIENTS:
@@ -122,7 +125,18 @@ def train(
 @task
 def training_job(study: Study, *, progress: Progress, checkpoints: Path, **arguments: Any) -> str:
     """`train` as a job."""
-    model = train(study, progress=progress, checkpoints=checkpoints, **arguments)
+    return describe(train(study, progress=progress, checkpoints=checkpoints, **arguments))
+
+
+def describe(model: Model) -> str:
     return (
         f"Trained {model.name} on {model.settings['photos']} photos of {model.settings['patients']} patients."
     )
+
+
+@contextmanager
+def command_checkpoints(study: Study, name: str) -> Iterator[Path]:
+    """A checkpoint folder for training outside a job. It is kept only if the training does not end."""
+    folder = job_folder(study, f"command-{content_hash(name.encode())[:12]}")
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)

@@ -128,8 +128,9 @@ class Decision:
         if self.refers_everyone:
             return f"This model refers every photo. {self.refers_everyone}"
         rule = (
-            f"It refers when the probability of {' or '.join(self.referable)} is at least {self.threshold:.1%}, "
-            f"set for {self.target_sensitivity:.0%} sensitivity on {self.referable_patients} held-out patients."
+            f"It refers when the probability of {' or '.join(self.referable)} is at least "
+            f"{self.threshold:.1%}, set for {self.target_sensitivity:.0%} sensitivity on "
+            f"{self.referable_patients} held-out patients."
         )
         if not self.other_patients:
             return rule

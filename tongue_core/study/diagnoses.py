@@ -42,12 +42,20 @@ def set_classes(study: Study, classes: Sequence[str], referable: Sequence[str]) 
 
 
 def add_diagnosis(
-    study: Study, photo_id: int, reader_id: int, diagnosis: str, basis: Basis, *, adjudication: bool = False
+    study: Study,
+    photo_id: int,
+    reader_id: int,
+    diagnosis: str,
+    basis: Basis,
+    *,
+    adjudication: bool = False,
+    correction: bool = False,
 ) -> None:
     """Record a diagnosis. Saying again what this reader said last adds nothing.
 
-    The ground truth is the latest by histology, else the latest adjudication (a deliberate
-    correction), else the latest by the reader who diagnosed the photo first.
+    The ground truth is the latest by histology, else the latest adjudication, else the latest by the
+    reader who diagnosed the photo first. A `correction` takes back what this reader said before, so
+    that a slip on "histology" does not stand for ever.
     """
     name = class_name(diagnosis)
     with study.transaction():
@@ -60,13 +68,16 @@ def add_diagnosis(
         if not adjudication and own_diagnosis(study, photo_id, reader_id) == (name, basis):
             return
         study.write(
-            """INSERT INTO diagnoses (photo_id, reader_id, diagnosis, basis, adjudication, created_at)
-               VALUES (?, ?, ?, ?, ?, ?)""",
-            (photo_id, reader_id, name, basis, adjudication, now()),
+            """INSERT INTO diagnoses
+               (photo_id, reader_id, diagnosis, basis, adjudication, correction, created_at)
+               VALUES (?, ?, ?, ?, ?, ?, ?)""",
+            (photo_id, reader_id, name, basis, adjudication, correction, now()),
         )
         rows = study.rows("SELECT * FROM diagnoses WHERE photo_id = ? ORDER BY id", (photo_id,))
-        by_histology = [row for row in rows if row["basis"] == Basis.HISTOLOGY]
-        # Whoever corrected the diagnosis last, or else gave it first, may still change their mind.
+        corrected_at = {row["reader_id"]: row["id"] for row in rows if row["correction"]}
+        standing = [row for row in rows if row["id"] >= corrected_at.get(row["reader_id"], 0)]
+        by_histology = [row for row in standing if row["basis"] == Basis.HISTOLOGY]
+        # Whoever adjudicated last, or else diagnosed first, may still change their mind.
         owner = [rows[0], *(row for row in rows if row["adjudication"])][-1]["reader_id"]
         truth = (by_histology or [row for row in rows if row["reader_id"] == owner])[-1]
         study.write("UPDATE photos SET diagnosis_id = ? WHERE id = ?", (truth["id"], photo_id))

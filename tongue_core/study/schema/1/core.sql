@@ -87,6 +87,7 @@ CREATE TABLE diagnoses (
     diagnosis TEXT NOT NULL,
     basis TEXT NOT NULL CHECK (basis IN ('histology', 'clinical', 'photo only')),
     adjudication INTEGER NOT NULL,
+    correction INTEGER NOT NULL DEFAULT 0,  -- takes back what this reader said before
     created_at TEXT NOT NULL
 );
 CREATE INDEX diagnoses_by_photo ON diagnoses (photo_id);

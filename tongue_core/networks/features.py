@@ -1,0 +1,61 @@
+"""The one DINOv2 pass over a photo that the default methods, the gate and the suggestions all read."""
+
+import zlib
+
+import numpy as np
+
+from tongue_core.arrays import Array, Rgb, resize
+from tongue_core.cache import ArrayCache
+from tongue_core.examples import Picture
+from tongue_core.networks import dinov2
+from tongue_core.networks.dinov2_layers import PATCH, WIDTH
+
+SIDE = 26
+"""Patches along each side."""
+SIZE = SIDE * PATCH
+BLOCKS = (4, 6, 8, 10)
+"""Early blocks carry texture and late ones shape. The last two add time and no accuracy."""
+FEATURES = len(BLOCKS) * WIDTH
+DESCRIPTION = (
+    f"Each photo was stretched to {SIZE} x {SIZE} pixels and passed once through a frozen DINOv2-small, "
+    f"read after blocks {', '.join(map(str, BLOCKS))}."
+)
+
+
+def network_view(picture: Picture) -> Rgb:
+    """The photo as the network sees it."""
+    return resize(picture.load(2 * SIZE), SIZE, SIZE)
+
+
+def tokens_of(view: Rgb) -> Array:
+    """(blocks, 1 + patches, 384), normed, class token first."""
+    return dinov2.final_norm(dinov2.hidden_states(dinov2.prepare(view, SIZE), BLOCKS))
+
+
+def variant(name: str) -> str:
+    """The cache variant for something computed from this pass."""
+    return f"{dinov2.cache_tag()}-{SIZE}-{'.'.join(map(str, BLOCKS))}-{name}"
+
+
+def cached_tokens(picture: Picture, cache: ArrayCache, view: Rgb | None = None) -> Array:
+    """`tokens_of` the photo, in half precision. Pass its `view` if that is at hand."""
+
+    def compute() -> Array:
+        return tokens_of(network_view(picture) if view is None else view).astype(np.float16)
+
+    return cache.get(picture.key, variant("tokens"), compute)
+
+
+def altered_view(picture: Picture) -> Rgb:
+    """The photo mirrored and as a worse camera would take it. A photo is always altered the same way."""
+    view = network_view(picture)
+    random = np.random.default_rng(zlib.crc32(view.tobytes()))
+    side = round(SIZE * random.uniform(0.55, 1))
+    gains = random.uniform(0.45, 1.1) * random.uniform(0.85, 1.15, 3)
+    softened = resize(resize(view, side, side), SIZE, SIZE)
+    return np.clip(softened[:, ::-1] * gains, 0, 255).astype(np.uint8)
+
+
+def patch_features(tokens: Array) -> Array:
+    """(SIDE * SIDE, FEATURES) float32, a row a patch, row by row."""
+    return np.concatenate(tokens[:, 1:], axis=-1, dtype=np.float32)
