@@ -1,0 +1,157 @@
+import numpy as np
+import pytest
+
+from tongue_core.errors import TongueMapError
+from tongue_core.labels.classes import Label
+from tongue_core.labels.strokes import Action, Entry, in_effect, mask_entry
+from tongue_core.study import labelling, readings, send_backs
+from tongue_core.study.diagnoses import Basis, add_diagnosis
+from tongue_core.study.labelling import Edit
+from tongue_core.study.people import ensure_reader
+from tongue_core.study.photos import get_photo, select_photos
+from tongue_core.study.readings import Reading
+
+UNREAD = 13
+GREEN = np.full((4, 5), Label.NORMAL, np.uint8)
+
+
+@pytest.fixture
+def study(labelled_study):
+    return labelled_study
+
+
+@pytest.fixture
+def reading(study):
+    return Reading(UNREAD, ensure_reader(study, "Reader A").id)
+
+
+def dab(label=Label.ABNORMAL):
+    return Entry(Action.BRUSH, label, ((100, 100),), 50)
+
+
+def proposal(source):
+    return mask_entry(Action.FILL, GREEN, source)
+
+
+def finish(study, reading, *entries):
+    labelling.save_edits(study, reading, [Edit(entry) for entry in entries])
+    return labelling.conclude(study, reading, readings.log_length(study, reading))
+
+
+def truth(study):
+    return readings.load_mask(study, get_photo(study, UNREAD).revision_id)
+
+
+def test_edits_that_are_sent_again_are_kept_once(study, reading):
+    first, second = dab(), dab()
+    edits = [Edit(first), Edit(second), Edit(Entry(Action.UNDO), second.uid)]
+    for sent in (edits[:1], edits, edits):
+        labelling.save_edits(study, reading, sent)
+    assert readings.load_log(study, reading) == [edit.entry for edit in edits]
+
+
+def test_an_undo_cannot_take_away_another_tabs_stroke(study, reading):
+    mine, theirs = dab(), dab()
+    labelling.save_edits(study, reading, [Edit(mine), Edit(theirs), Edit(Entry(Action.UNDO), mine.uid)])
+    assert in_effect(readings.load_log(study, reading)) == [mine, theirs]
+
+
+def test_a_reading_cannot_be_finished_unseen(study, reading):
+    labelling.save_edits(study, reading, [Edit(dab()), Edit(dab())])
+    with pytest.raises(TongueMapError, match="another tab"):
+        labelling.conclude(study, reading, entries_seen=1)
+    assert get_photo(study, UNREAD).revision_id is None
+
+
+def test_a_draft_is_not_ground_truth_and_finishing_makes_the_unpainted_other(study, reading):
+    finish(study, reading, dab())
+    labelling.save_edits(study, reading, [Edit(dab(Label.NORMAL))])
+    assert set(np.unique(truth(study))) == {Label.OTHER, Label.ABNORMAL}
+
+
+def test_a_second_reading_leaves_the_ground_truth_but_the_first_reader_can_revise(study, reading):
+    finish(study, reading, dab())
+    finish(study, Reading(UNREAD, ensure_reader(study, "Reader B").id), dab(Label.NORMAL))
+    assert truth(study)[100, 100] == Label.ABNORMAL
+    finish(study, reading, dab(Label.UNSURE))
+    assert truth(study)[100, 100] == Label.UNSURE
+
+
+def test_finishing_unchanged_answers_a_reviewer_and_adds_no_revision(study, reading):
+    finish(study, reading, dab())
+    send_backs.send_back(study, UNREAD, reading.reader_id, "regions", "Look at the tip")
+    finish(study, reading)
+    assert len(readings.list_revisions(study, UNREAD)) == 1
+    assert not send_backs.waiting_for(study, reading.reader_id)
+
+
+def test_finishing_needs_paint_or_a_diagnosis(study, reading):
+    with pytest.raises(TongueMapError, match="nothing to finish"):
+        finish(study, reading)
+    add_diagnosis(study, UNREAD, reading.reader_id, "benign", Basis.CLINICAL)
+    assert finish(study, reading) is False
+    assert get_photo(study, UNREAD).revision_id is None
+
+
+def test_only_ones_own_revision_can_be_restored(study, reading):
+    finish(study, reading, dab())
+    finish(study, reading, dab(Label.NORMAL))
+    first = labelling.own_revisions(study, reading)[0]
+    with pytest.raises(TongueMapError, match="not one of this reading's"):
+        labelling.restore(study, Reading(UNREAD, ensure_reader(study, "Reader B").id), first.id, "theirs")
+    labelling.restore(study, reading, first.id, "mine")
+    finish(study, reading)
+    assert np.array_equal(truth(study), readings.load_mask(study, first.id))
+    assert len(readings.list_revisions(study, UNREAD)) == 3
+
+
+@pytest.mark.parametrize(
+    ("entries", "helps", "unedited"),
+    [
+        ([proposal("model")], ("model",), True),
+        ([proposal("model"), dab()], ("model",), False),
+        ([dab(), proposal("model")], ("model",), False),
+        ([dab(), proposal("outline")], ("outline",), True),
+        ([proposal("strokes"), dab(), proposal("outline")], ("outline", "strokes"), False),
+        ([dab()], (), False),
+    ],
+)
+def test_a_revision_records_its_help(study, reading, entries, helps, unedited):
+    finish(study, reading, *entries)
+    (revision,) = readings.list_revisions(study, UNREAD)
+    assert (revision.help, revision.accepted_unedited) == (helps, unedited)
+
+
+def test_help_that_was_ignored_is_recorded_too(study, reading):
+    labelling.note_help(study, reading, "model")
+    finish(study, reading, dab())
+    assert readings.list_revisions(study, UNREAD)[0].help == ("model",)
+
+
+def test_the_model_helps_by_default_only_with_a_training_patients_first_reading(study, reading):
+    def helped():
+        return {
+            photo.id
+            for photo in select_photos(study)
+            if labelling.model_helps_by_default(study, Reading(photo.id, reading.reader_id), photo)
+        }
+
+    study.write("UPDATE sides SET side = iif(patient_id = 16, 'test', 'train')")
+    assert helped() == {13, 14, 15}
+    study.write("INSERT INTO splits VALUES ('by site', '{}')")
+    study.write("INSERT INTO sides VALUES ('by site', 15, 'test')")
+    send_backs.send_back(study, 14, reading.reader_id, "regions", "")
+    assert helped() == {13}
+
+
+def test_finishing_warns_of_no_green_and_of_an_unpainted_tongue():
+    tongue = np.full((10, 10), Label.UNPAINTED, np.uint8)
+    tongue[:, :5] = Label.NORMAL
+    painted = np.full((20, 20), Label.UNPAINTED, np.uint8)
+    painted[:4, :10] = Label.ABNORMAL
+    assert "Nothing is painted green" in labelling.finish_warning(painted, tongue)
+    painted[4:10, :10] = Label.NORMAL
+    assert "50% of the tongue" in labelling.finish_warning(painted, tongue)
+    assert labelling.finish_warning(painted, None) is None
+    painted[10:19, :10] = Label.OTHER
+    assert labelling.finish_warning(painted, tongue) is None
