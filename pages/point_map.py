@@ -1,3 +1,20 @@
+"""Point map: blue, green and red dots on any photo."""
+
 import streamlit as st
 
-st.title("point_map")
+from tongue_core.study.models import Kind
+from tongue_ui import point_map
+from tongue_ui.pickers import pick_model, pick_subjects
+from tongue_ui.session import current_study
+
+study = current_study()
+st.title("Point map")
+choices, view = st.columns([1, 3], gap="large")
+with choices:
+    model = pick_model(study, Kind.REGIONS)
+    subjects = pick_subjects(study, model, many=False)
+with view:
+    if subjects:
+        point_map.render(subjects[0], model)
+    else:
+        st.info("Choose or upload a photo.")

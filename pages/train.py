@@ -1,3 +1,20 @@
+"""Train: one button for each kind of model, and the published recipes folded away."""
+
 import streamlit as st
 
-st.title("train")
+from tongue_core.study.models import Kind
+from tongue_ui import reproduce, training
+from tongue_ui.job_panel import show_jobs
+from tongue_ui.session import current_study
+
+study = current_study()
+st.title("Train")
+st.caption("Test patients take no part. Training goes on if you leave this page or close the tab.")
+with st.container():
+    show_jobs(study, training.JOB_GROUP)
+for column, kind in zip(st.columns(2, border=True), Kind, strict=True):
+    with column:
+        training.offer_training(study, kind)
+with st.expander("Reproduce the papers"):
+    reproduce.render(study)
+training.list_trained(study)

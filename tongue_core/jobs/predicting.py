@@ -1,20 +1,20 @@
 """A model's answers. These functions run networks, so a page calls them through `worker.call`."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from tongue_core.arrays import Array
 from tongue_core.cache import NO_CACHE
 from tongue_core.examples import Picture
-from tongue_core.formats.photos import decode_photo
+from tongue_core.formats.photos import decode_photo, photo_shape
 from tongue_core.jobs.background import task
 from tongue_core.jobs.methods import method_module
 from tongue_core.progress import Progress, silent
 from tongue_core.results import Prediction, ScreeningPrediction
 from tongue_core.study.models import Model, get_model, load_parameters
-from tongue_core.study.photos import get_photo, picture_of
-from tongue_core.study.predictions import load_prediction, predicted_photo_ids, save_prediction
+from tongue_core.study.photos import content_hash, find_photo, get_photo, picture_of
+from tongue_core.study.predictions import load_prediction, mark_shown, predicted_photo_ids, save_prediction
 from tongue_core.study.store import Study
 
 
@@ -47,23 +47,32 @@ def predict_photos(
 
 def picture_from_file(data: bytes, name: str) -> Picture:
     """A photo from outside the study. It has no key, so nothing of it is cached."""
-    return Picture.of(decode_photo(data, name))
+    return Picture("", *photo_shape(data, name), lru_cache(maxsize=1)(partial(decode_photo, data, name)))
 
 
 def predict_file(study: Study, model: Model, data: bytes, name: str) -> Prediction:
-    """The answer for any photo file. Nothing is stored."""
+    """The answer for any photo file, to be shown. No answer is stored."""
+    note_shown(study, data)
     return load_model(study, model).predict(picture_from_file(data, name), NO_CACHE)
-
-
-def explain_photo(study: Study, model: Model, photo_id: int) -> tuple[ScreeningPrediction, dict[str, Array]]:
-    """A screening model's answer, and a Grad-CAM map for each class."""
-    return load_model(study, model).explain(picture_of(study, get_photo(study, photo_id)), study.cache)
 
 
 def explain_file(
     study: Study, model: Model, data: bytes, name: str
 ) -> tuple[ScreeningPrediction, dict[str, Array]]:
+    """A screening model's answer, to be shown, and a Grad-CAM map for each class."""
+    note_shown(study, data)
     return load_model(study, model).explain(picture_from_file(data, name), NO_CACHE)
+
+
+def explain_photo(study: Study, model: Model, photo_id: int) -> tuple[ScreeningPrediction, dict[str, Array]]:
+    """The same for one of the study's photos. Nothing is marked as shown."""
+    return load_model(study, model).explain(picture_of(study, get_photo(study, photo_id)), study.cache)
+
+
+def note_shown(study: Study, data: bytes) -> None:
+    """A file from outside may be one of the study's own photos, whose labels then stop being blind."""
+    if photo := find_photo(study, content_hash(data)):
+        mark_shown(study, [photo.id])
 
 
 @lru_cache(maxsize=4)

@@ -103,7 +103,7 @@ def train(
 def _sample(
     examples: Sequence[RegionExample], seed: int, progress: Progress
 ) -> list[tuple[RegionExample, Array]]:
-    """Up to `MOST_PHOTOS`, with their patches' class shares. Abnormal photos get half the places if need be."""
+    """Up to `MOST_PHOTOS`, with their patches' class shares. Rare abnormal photos are kept first."""
     with_abnormal: list[tuple[RegionExample, Array]] = []
     without: list[tuple[RegionExample, Array]] = []
     for done, index in enumerate(np.random.default_rng(seed).permutation(len(examples))):

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tongue_core.arrays import Array, Dots, Mask, Rgb, resize
+from tongue_core.arrays import Array, Dots, Mask, Rgb, resize, resize_mask
 from tongue_core.labels.classes import SCREEN_COLOURS, Label
 from tongue_core.labels.dots import LONG_SIDE_DOTS, dot_centres
 
@@ -51,6 +51,12 @@ def draw_mask(photo: Rgb, mask: Mask, opacity: float = 0.4) -> Rgb:
     return (photo + (layer[..., :3] - photo.astype(np.float32)) * layer[..., 3:] / 255 * opacity).astype(
         np.uint8
     )
+
+
+def tinted(photo: Rgb, region: Array) -> Rgb:
+    """The photo dimmed outside a region, in no class's colour."""
+    inside = resize_mask(region, *photo.shape[:2])
+    return np.where(inside[..., None], photo, photo // 3)
 
 
 def draw_heat(photo: Rgb, heat: Array, opacity: float = 0.45) -> Rgb:

@@ -92,6 +92,8 @@ class Decision:
         other_scores = [score for patient, score in others.items() if patient not in referable]
 
         threshold = conservative_threshold(list(referable.values()), target_sensitivity)
+        # However well the classes part, a photo whose likeliest class means referral is referred.
+        threshold = min(threshold, 1 / len(classes))
         refers_everyone = None
         if not diagnoses.referable:
             refers_everyone = "The study did not say which classes mean referral when this model was trained."
