@@ -1,3 +1,7 @@
 import streamlit as st
 
-st.title("metrics")
+from tongue_ui import session
+from tongue_ui.evidence import metrics_page
+
+st.title("Metrics")
+metrics_page.render(session.current_study())

@@ -113,6 +113,11 @@ def _plain(summary: dict[str, Any]) -> dict[str, Any]:
 
 
 def _test_fingerprint(study: Study, model: Model) -> str:
-    """It changes with who is tested, and not with a corrected label, which leaves the headline as it was."""
+    """It changes with the photos that are tested, and not with a corrected label."""
     blind = sample_rows(study, model, Sample.TEST)
-    return fingerprint(blind, np.union1d(blind[:, 0], sample_rows(study, model, Sample.CORRECTED)[:, 0]))
+    photos = np.union1d(blind[:, 0], sample_rows(study, model, Sample.CORRECTED)[:, 0])
+    hashes = study.rows(
+        "SELECT sha256 FROM photos WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id",
+        (str(photos.tolist()),),
+    )
+    return fingerprint(blind, np.array([sha256 for (sha256,) in hashes]))

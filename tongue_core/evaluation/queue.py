@@ -9,10 +9,12 @@ from tongue_core.evaluation.answers import Answers
 from tongue_core.evaluation.comparing import column_values, grouped
 from tongue_core.evaluation.records import SLACK_DOTS
 from tongue_core.evaluation.results import Results
-from tongue_core.evaluation.samples import Sample
+from tongue_core.evaluation.samples import Sample, is_out_of_fold, sample_rows
 from tongue_core.labels.classes import Label
 from tongue_core.metrics.regions import CORRECT_IOU, class_counts, false_alarms, photo_ious
-from tongue_core.study.models import Kind
+from tongue_core.results import Prediction
+from tongue_core.study.models import Kind, Model
+from tongue_core.study.predictions import load_prediction, mark_shown
 from tongue_core.study.reviews import AUTHORS, last_verdicts
 from tongue_core.study.store import Study
 
@@ -31,7 +33,6 @@ class Filters:
     column: tuple[str, str] | None = None
     """A column's name and one of its groups."""
     photos: tuple[int, ...] | None = None
-    unreviewed: bool = False
 
     @property
     def label(self) -> Label:
@@ -108,12 +109,22 @@ def review_queue(study: Study, results: Results, filters: Filters) -> Array:
         kept &= grouped(column_values(study, results.photos, filters.column[0])) == filters.column[1]
     if filters.photos is not None:
         kept &= np.isin(results.photos, filters.photos)
-    if filters.unreviewed:
-        kept &= ~np.isin(
-            results.truths, [judged for judged, _ in last_verdicts(study, results.model).values()]
-        )
     rank = label_doubt(results) if filters.error == LABEL_ERRORS else severity(results, label)
     return results.photos[kept][np.argsort(-rank[kept], kind="stable")]
+
+
+def reviewed_photos(study: Study, results: Results) -> Array:
+    """Those with a verdict on this model and on the ground truth as it now stands."""
+    judged = [truth_id for truth_id, _ in last_verdicts(study, results.model).values()]
+    return results.photos[np.isin(results.truths, judged)]
+
+
+def unseen_answer(study: Study, model: Model, sample: Sample, photo_id: int) -> Prediction | None:
+    """The stored answer that is scored, marked as shown. None if the photo is not in the model's sample."""
+    if photo_id not in sample_rows(study, model, sample)[:, 0]:
+        return None
+    mark_shown(study, [photo_id])
+    return load_prediction(study, model, photo_id, out_of_fold=is_out_of_fold(study, model, sample))
 
 
 def _own_probability(answers: Answers) -> Array:

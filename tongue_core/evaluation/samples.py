@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from tongue_core.arrays import Array
+from tongue_core.study.copies import COPY_ACROSS_SPLIT
 from tongue_core.study.models import Model, seen_patients
 from tongue_core.study.store import Study
 
@@ -57,12 +58,12 @@ def sample_rows(study: Study, model: Model, sample: Sample) -> Array:
                          WHEN shown.photo_id THEN shown.{column} ELSE photos.{column} END"""
         joins = """LEFT JOIN blind_truths AS blind ON blind.photo_id = photos.id AND kind = :kind
                    LEFT JOIN shown ON shown.photo_id = photos.id"""
-        # Excluding a photo once its result is known is a correction like any other.
-        where = "side = 'test' AND (excluded IS NULL OR blind.photo_id)"
+        # Excluding a photo once its result is known is a correction like any other, unless it leaks.
+        where = "side = 'test' AND (excluded IS NULL OR blind.photo_id AND excluded != :copy)"
     found = study.rows(
         f"""SELECT photos.id, photos.patient_id, {truth} AS truth FROM {_PHOTOS} {joins}
             WHERE {where} AND truth IS NOT NULL ORDER BY photos.id""",
-        {"split": model.split, "model": model.id, "kind": model.kind},
+        {"split": model.split, "model": model.id, "kind": model.kind, "copy": COPY_ACROSS_SPLIT},
     )
     rows = np.array([tuple(row) for row in found], np.int64).reshape(-1, 3)
     return (
@@ -75,10 +76,10 @@ def fingerprint(*arrays: Array) -> str:
 
 
 def study_state(study: Study) -> int:
-    """A number that changes with any patient, side, ground truth or exclusion. For caches in memory."""
+    """A number that changes with any photo, patient, side, ground truth or exclusion, to key caches."""
     row = study.rows(
-        """SELECT group_concat(printf('%d %d %d %d %d', id, patient_id, revision_id, diagnosis_id,
-                                      excluded IS NULL)),
+        """SELECT group_concat(printf('%d %d %d %d %.8s %s', id, patient_id, revision_id, diagnosis_id,
+                                      sha256, excluded)),
                   (SELECT group_concat(split || patient_id) FROM sides WHERE side = 'test'),
                   (SELECT count(*) FROM sides)
            FROM photos"""

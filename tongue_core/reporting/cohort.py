@@ -10,8 +10,10 @@ import numpy as np
 from tongue_core.evaluation.comparing import THE_REST, column_values, public_groups
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import Sample
+from tongue_core.evaluation.summary import counted
 from tongue_core.reporting.tables import Cell, Table
 from tongue_core.study.diagnoses import Basis, study_diagnoses
+from tongue_core.study.mending import NO_PATIENT
 from tongue_core.study.models import Kind, lessons_of, seen_patients
 from tongue_core.study.photos import Photo, select_photos
 from tongue_core.study.reviews import AUTHORS, Verdict, last_verdicts
@@ -22,6 +24,7 @@ FEWEST_NAMED_PATIENTS = 5
 """A column's value is printed only when this many patients share it."""
 EXCLUSIONS = {
     "copy": "a copy of another photo",
+    "patient id": "no patient id",
     "blur": "blurred",
     "focus": "blurred",
     "dark": "badly lit",
@@ -60,6 +63,8 @@ def flow_table(study: Study, results: Results) -> Table:
     order = sorted(lines, key=lambda name: (name == _SCORED, name == _TRAINED, name))
     rows = [_counts("In the study", photos), *(_counts(name, lines[name]) for name in order)]
     note = "Each photo is on one line below the first. A patient with several photos may be on more than one."
+    if withdrawn := study.setting("withdrawn_patients"):
+        note += f" Not counted: {counted(withdrawn, 'patient')} withdrawn from the study."
     return Table("Flow of patients and photos", ["", "Patients", "Photos"], rows, note)
 
 
@@ -139,7 +144,7 @@ def ground_truth_table(study: Study, results: Results) -> Table:
 
 
 def _counts(name: str, photos: Sequence[Photo]) -> list[Cell]:
-    return [name, len({photo.patient_id for photo in photos}), len(photos)]
+    return [name, len({photo.patient for photo in photos} - {NO_PATIENT}), len(photos)]
 
 
 def _with_percent(count: int, total: int) -> str:

@@ -126,7 +126,7 @@ def _screening_limits(study: Study, results: Results) -> dict[str, bool]:
         f"{unproven} of the {len(results)} diagnoses were not confirmed by histology.": unproven > 0,
         f"The model refers every photo. {everyone}": bool(everyone),
         f"{answers.referable.sum() / max(1, len(results)):.0%} of the scored photos need referral. "
-        "Precision, accuracy and calibration will differ in a clinic with another mix.": answers.referable.any(),
+        "Precision, accuracy and calibration will differ with another mix.": answers.referable.any(),
         "No photo was diagnosed twice, so the reliability of the ground truth is unknown.": (
             not agreement.diagnosis_pairs(study)
         ),

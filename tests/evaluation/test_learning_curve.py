@@ -1,0 +1,30 @@
+from tests.evaluation.made_up import photos_on
+from tongue_core.evaluation import learning_curve
+from tongue_core.evaluation.results import scored_results
+from tongue_core.evaluation.samples import Sample
+from tongue_core.evaluation.summary import summarise
+from tongue_core.study.diagnoses import Basis, add_diagnosis
+from tongue_core.study.models import get_model
+
+
+def test_the_curve_scores_the_same_photos_with_fewer_patients_and_goes_stale(demo_study, monkeypatch):
+    taught, fit = [], learning_curve.fit
+
+    def watched(study, kind, method, examples, *rest, **options):
+        taught.append({example.patient for example in examples})
+        return fit(study, kind, method, examples, *rest, **options)
+
+    monkeypatch.setattr(learning_curve, "fit", watched)
+    model, training = get_model(demo_study, "demo screening"), photos_on(demo_study, "train")
+    learning_curve.draw_curve(demo_study, model.name)
+    assert taught[0] < taught[1] < taught[2] < {photo.patient_id for photo in training}
+
+    results = scored_results(demo_study, model, Sample.TRAINING)
+    curve = learning_curve.stored_curve(demo_study, results)
+    assert {score.count for _, score in curve.points} == {len(training)}
+    assert curve.points[-1] == (len(training), summarise(results)["balanced_accuracy"])
+    assert f"from {len(taught[2])} to {len(training)} patients" in str(curve)
+
+    reader = demo_study.value("SELECT reader_id FROM diagnoses WHERE id = ?", (training[0].diagnosis_id,))
+    add_diagnosis(demo_study, training[0].id, reader, "normal", Basis.HISTOLOGY)
+    assert learning_curve.stored_curve(demo_study, scored_results(demo_study, model, Sample.TRAINING)) is None

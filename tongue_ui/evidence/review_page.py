@@ -1,0 +1,190 @@
+"""The Review page: a queue of photos, worst first, and a verdict on each with one key."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from tongue_core.arrays import Array
+from tongue_core.evaluation import final, queue
+from tongue_core.evaluation.answers import Answers
+from tongue_core.evaluation.comparing import column_names, column_values, grouped
+from tongue_core.evaluation.queue import Filters
+from tongue_core.evaluation.results import Results
+from tongue_core.evaluation.samples import Sample
+from tongue_core.evaluation.summary import SHOWN_CLASSES
+from tongue_core.reporting.tables import Table
+from tongue_core.study.models import Kind, list_models
+from tongue_core.study.people import get_reader, list_readers
+from tongue_core.study.photos import Photo, get_photo
+from tongue_core.study.reviews import Verdict, add_review, author_of, list_reviews
+from tongue_core.study.store import Study
+from tongue_ui import session
+from tongue_ui.evidence import review_photo, scope
+from tongue_ui.evidence.displays import show_tables, style_tables
+from tongue_ui.navigation import stop_with_next_step
+from tongue_ui.notices import cannot_assess, shown_errors
+from tongue_ui.text import plain
+
+PLACE_KEY = "review_place"
+VERDICT_KEYS = {Verdict.AGREE: "A", Verdict.MODEL_WRONG: "M", Verdict.LABEL_WRONG: "L"}
+
+
+def render(study: Study) -> None:
+    style_tables()
+    choices = st.container(horizontal=True, vertical_alignment="bottom")
+    with choices:
+        model, side = scope.pick_scope(study)
+    reviewer = session.require_reader()
+    if side is Sample.TEST and not final.openings(study, model).current:
+        stop_with_next_step(
+            "Test patients open after this model's final evaluation, on the Metrics page.", "metrics"
+        )
+    results = scope.require_results(study, model, Sample.CORRECTED if side is Sample.TEST else side)
+    scope.stop_if_empty(results)
+    filters = _filters(study, results, choices)
+    photos = queue.review_queue(study, results, filters)
+    if not len(photos):
+        st.info("No photo matches. Choose another class or kind of error, or clear the filters.")
+        return
+
+    waiting = ~np.isin(photos, queue.reviewed_photos(study, results))
+    queue_key = (model.id, side, filters)
+    place = _place(queue_key, photos, waiting)
+    photo = get_photo(study, int(photos[place]), model.split)
+    truth_id = getattr(photo, model.kind.truth_column)
+    reader = author_of(study, model.kind, truth_id)
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    left = f"{waiting.sum():,} to review" if waiting.any() else "**all reviewed**"
+    bar.markdown(
+        f"**{place + 1} of {len(photos):,}** · {plain(photo.name)} · patient {plain(photo.patient)} · "
+        f"read by {plain(reader.name)} · {left}",
+        width="stretch",
+    )
+    figures = _show_photo(study, results, photo, filters, bar)
+
+    def move(to: int) -> None:
+        st.session_state[PLACE_KEY] = queue_key, int(photos[to])
+
+    def record(verdict: Verdict) -> None:
+        with shown_errors():
+            comment = st.session_state.get(f"comment_{photo.id}", "")
+            add_review(
+                study, photo.id, reviewer.id, model.kind, verdict, comment, model=model, truth_id=truth_id
+            )
+            sent = f" Sent back to {plain(reader.name)}." if verdict is Verdict.LABEL_WRONG else ""
+            st.toast(f"Recorded: {verdict}.{sent}")
+            # The next that waits, going round to the start. With none left, this photo stays.
+            move(
+                (place + 1 + int(np.argmax(np.roll(waiting, -place - 1)))) % len(photos)
+                if waiting.any()
+                else place
+            )
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text_input(
+            "Comment",
+            key=f"comment_{photo.id}",
+            placeholder="Comment, then Enter",
+            label_visibility="collapsed",
+        )
+        for verdict, key in VERDICT_KEYS.items():
+            # The photo is in the key, so a second press cannot land on a photo that is not yet on screen.
+            st.button(
+                verdict.capitalize(),
+                f"{key}_{photo.id}",
+                on_click=record,
+                args=(verdict,),
+                shortcut=key,
+                type="primary",
+            )
+        st.button("Back", on_click=move, args=(place - 1,), shortcut="Left", disabled=place == 0)
+        st.button(
+            "Skip", on_click=move, args=(place + 1,), shortcut="Right", disabled=place + 1 == len(photos)
+        )
+    show_tables(figures)
+    for review in list_reviews(study, photo.id):
+        if review.kind is model.kind:
+            earlier = "" if review.truth_id == truth_id else ", on an earlier label"
+            who = f"{get_reader(study, review.reviewer_id).name}, {review.created_at[:10]}{earlier}"
+            st.caption(f"**{review.verdict.capitalize()}** ({plain(who)}) {plain(review.comment)}")
+    review_photo.show_visits(study, photo, results)
+    scope.warn_if_stale(study, model)
+
+
+def _filters(study: Study, results: Results, row: Any) -> Filters:
+    model, regions = results.model, results.model.kind is Kind.REGIONS
+    classes = [label.word for label in SHOWN_CLASSES] if regions else Answers.of(results).classes
+    optional = {"index": None, "placeholder": "Any"}
+    class_name = row.selectbox("Class", classes, width=150, **optional)
+    error = row.selectbox("Kind of error", list(queue.error_kinds(results)), width=200, **optional)
+    readers = {reader.name: reader.id for reader in list_readers(study)}
+    with row.popover("More filters"):
+        reader = st.selectbox("Read by", list(readers), **optional)
+        column = st.selectbox("Column", column_names(study), **optional)
+        groups = sorted(set(grouped(column_values(study, results.photos, column)))) if column else []
+        group = st.selectbox("Value", groups, disabled=not column, **optional)
+
+    clicked: scope.Selection | None = st.session_state.get(scope.SELECTION_KEY)
+    if clicked and (clicked.model_id, clicked.on_test) != (model.id, results.sample is not Sample.TRAINING):
+        clicked = None
+    if clicked:
+        label = f"Only {plain(clicked.title)}"
+        st.button(
+            label, icon=":material/close:", on_click=st.session_state.pop, args=(scope.SELECTION_KEY, None)
+        )
+    if error == queue.LABEL_ERRORS:
+        st.caption("A fit that never saw the patient contradicts these labels, firmest first.")
+    return Filters(
+        class_name or (clicked.class_name if clicked else None),
+        error,
+        readers.get(reader or ""),
+        (column, group) if column and group else None,
+        clicked.photos if clicked else None,
+    )
+
+
+def _place(queue_key: object, photos: Array, waiting: Array) -> int:
+    """Where the reviewer left this queue, or else its worst photo that has no verdict."""
+    kept_for, photo_id = st.session_state.get(PLACE_KEY, (None, None))
+    kept = np.flatnonzero(photos == photo_id) if kept_for == queue_key else ()
+    place = int(kept[0] if len(kept) else np.argmax(waiting))
+    st.session_state[PLACE_KEY] = queue_key, int(photos[place])
+    return place
+
+
+def _show_photo(study: Study, results: Results, photo: Photo, filters: Filters, bar: Any) -> Table:
+    model, regions = results.model, results.model.kind is Kind.REGIONS
+    hidden = {"label_visibility": "collapsed"}
+    view = regions and bar.segmented_control(
+        "View", review_photo.VIEWS, default=review_photo.DOTS, required=True, **hidden
+    )
+    screening_models = list_models(study, Kind.SCREENING)
+    explain = bool(screening_models) and bar.toggle("Grad-CAM", value=not regions)
+    models = [model]
+    if others := scope.other_models(study, model):
+        name = bar.selectbox(
+            "Second model", list(others), None, placeholder="Beside another model", width=210, **hidden
+        )
+        if name and results.sample is not Sample.TRAINING and not final.openings(study, others[name]).current:
+            st.caption(f"{plain(name)} needs its own final evaluation before it is shown on test patients.")
+        elif name:
+            models.append(others[name])
+
+    answers: dict[str, Any] = {}
+    for each in models:
+        answer = queue.unseen_answer(study, each, results.sample, photo.id)
+        if answer is None:
+            st.caption(
+                f"{plain(each.name)} has no answer for this photo from a fit that left its patient out."
+            )
+            continue
+        answers[each.name] = answer
+        if answer.reason:
+            cannot_assess(f"{each.name}: {answer.reason}")
+    if regions:
+        explainer = screening_models[0] if explain else None
+        return review_photo.show_regions(study, photo, answers, filters.label, view, explainer)
+    return review_photo.show_screening(
+        study, photo, answers, [each for each in models if each.name in answers], explain
+    )
