@@ -1,3 +1,66 @@
 import streamlit as st
 
-st.title("agreement")
+from tongue_core.labels.classes import CLASSES, Label
+from tongue_core.study import agreement
+from tongue_core.study.adjudication import open_disputes
+from tongue_core.study.people import get_reader
+from tongue_ui import session
+from tongue_ui.labelling.disputes import show_disputes
+from tongue_ui.labelling.next_steps import photos
+from tongue_ui.navigation import stop_with_next_step
+
+study = session.current_study()
+st.title("Agreement")
+everyone = agreement.load_comparisons(study)
+diagnoses = agreement.diagnosis_pairs(study)
+if not everyone and not diagnoses:
+    stop_with_next_step(
+        "No photo has been read twice yet. When a second reader labels under their own name, "
+        "their queue mixes in a share of the finished photos, without showing the first reading.",
+        "label",
+    )
+
+if everyone:
+    summary, scores = st.container(), st.container()
+    with st.expander("Choose what to compare"):
+        by_dots = st.radio("Count", ["Pixels", "Dots"], horizontal=True) == "Dots"
+        readers = st.selectbox(
+            "Readers",
+            agreement.reader_pairs(study),
+            index=None,
+            placeholder="All readers",
+            format_func=lambda pair: " and ".join(get_reader(study, each).name for each in pair),
+        )
+    comparisons = agreement.load_comparisons(study, readers) if readers else everyone
+    by_class = {label: comparisons.agreement(label, by_dots=by_dots) for label in reversed(CLASSES)}
+    abnormal = by_class[Label.ABNORMAL].iou
+    summary.write(
+        f"Readers' abnormal regions overlap with a mean {'dot' if by_dots else 'pixel'} IoU of "
+        f"**{abnormal.value:.2f}**, over the {photos(abnormal.count)} where either of them painted one."
+        if abnormal.count
+        else "Neither reader painted anything abnormal on the photos that were read twice."
+    )
+    scores.table(
+        {
+            "Class": [label.word.capitalize() for label in by_class],
+            "IoU": [str(each.iou) for each in by_class.values()],
+            "Dice": [str(each.dice) for each in by_class.values()],
+            "Kappa": [str(each.kappa) for each in by_class.values()],
+            "Photos": [str(each.iou.count) for each in by_class.values()],
+        },
+        border="horizontal",
+    )
+    scores.caption("Means over photos, with 95% intervals. What either reader marked unsure is left out.")
+
+if diagnoses:
+    same, kappa = agreement.diagnosis_agreement(diagnoses)
+    st.write(
+        f"Readers gave the same diagnosis to **{same.hits} of {photos(same.count)}**: "
+        f"{same.text('.0%')}, with a kappa of {kappa}."
+    )
+
+st.subheader("Disagreements")
+if disputes := open_disputes(everyone, diagnoses):
+    show_disputes(study, disputes)
+else:
+    st.success("No disagreement is waiting to be adjudicated.")

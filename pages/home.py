@@ -1,3 +1,41 @@
 import streamlit as st
 
-st.title("home")
+from tongue_core.study import queue
+from tongue_ui import job_panel, session, welcome
+from tongue_ui.labelling.next_steps import next_steps
+from tongue_ui.navigation import go_to, page, stop_with_next_step
+from tongue_ui.text import plain
+
+study = session.current_study()
+st.title("Continue")
+if job_panel.show_jobs(study, welcome.DEMO_JOBS):
+    st.stop()
+
+reader = session.current_reader()
+standing = queue.standing(study, reader.id if reader else None)
+if not standing.photos:
+    stop_with_next_step("This study has no photos yet. Add some to begin.", "photos")
+
+first, *others = next_steps(study, standing)
+with st.container(border=True, width=760):
+    st.caption(f"Next step for {plain(reader.name)}" if reader else "Next step")
+    st.subheader(first.sentence)
+    if st.button(first.action, type="primary", icon=":material/arrow_forward:"):
+        go_to(first.page)
+
+with st.container(width=760):
+    st.progress(
+        standing.painted / standing.photos, f"{standing.painted:,} of {standing.photos:,} photos painted"
+    )
+    figures = {
+        "Photos": standing.photos,
+        "Painted": standing.painted,
+        "Diagnosed": standing.diagnosed,
+        "Waiting for you": standing.unread + standing.second_readings + standing.sent_back,
+    }
+    for column, (name, count) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        column.metric(name, f"{count:,}")
+    if others:
+        st.subheader("Also")
+    for step in others:
+        st.page_link(page(step.page), label=f"{step.sentence} **{step.action}**")

@@ -2,4 +2,6 @@
 
 from starlette.routing import BaseRoute
 
-ROUTES: list[BaseRoute] = []
+from tongue_ui.labelling import api
+
+ROUTES: list[BaseRoute] = [*api.ROUTES]

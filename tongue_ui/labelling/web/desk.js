@@ -1,0 +1,217 @@
+// The way through a sitting: open a photo, finish or leave it, and have the next one ready.
+
+import { post } from "./api.js";
+import { Help } from "./help.js";
+import { Panel } from "./panel.js";
+import { fetchWhole } from "./picture.js";
+import { Reading } from "./reading.js";
+import { Stage } from "./stage.js";
+
+export class Desk {
+  reading = null;
+  details = null;
+  #skipped = new Set();
+  #visited = [];
+  #upcoming = null;
+
+  constructor(root, data, signal) {
+    Object.assign(this, { address: data.address, element: root.getElementById("desk"), signal });
+    // The desk fills the window below whatever the page shows above it.
+    this.element.style.setProperty("--top", `${Math.max(0, this.element.getBoundingClientRect().top)}px`);
+    this.panel = new Panel(root);
+    this.stage = new Stage(root, data, signal);
+    this.help = new Help(root, this.stage, (...notice) => this.panel.notify(...notice));
+    this.#listen(root, signal);
+    this.#holding(async () => {
+      await this.stage.surface.load(signal);
+      await this.#open(data.photo);
+    }).catch((error) => this.#showNothing(error.message));
+  }
+
+  // What the buttons with these `data-command` names do.
+  commands = {
+    finish: () => this.reading && this.#holding(() => this.#finish()),
+    next: () => this.#holding(() => this.#skip()),
+    previous: () => this.#visited.length && this.#holding(() => this.#goBack()),
+    startAgain: () => {
+      this.#skipped.clear();
+      return this.#holding(() => this.#open(null));
+    },
+    fillTongue: () => this.stage.canPaint() && this.help.fillTongue(),
+    accept: () => this.stage.canPaint() && this.help.accept(),
+    dismiss: () => this.help.dismiss(),
+    exclude: () => this.#holding(() => this.#exclude()),
+    include: () =>
+      this.#holding(async () => {
+        const { notes } = await this.reading.ask("include");
+        await this.#open(this.reading.photo.id);
+        this.panel.notify(notes.join(" "));
+      }),
+    restore: ({ id }) => this.#holding(() => this.reading.askForEntry("restore", { revision: +id })),
+    side: ({ id }) => {
+      this.panel.get("own-view").click();
+      return this.#holding(() => this.reading.askForEntry("side", { reader: +id }));
+    },
+    closeNotice: () => this.panel.notify(null),
+  };
+
+  // So that a reload opens the same photo.
+  showAddress() {
+    if (!this.reading || this.signal.aborted) return;
+    const url = new URL(location);
+    url.searchParams.set("photo", this.reading.photo.id);
+    if (url.pathname.endsWith("/label")) history.replaceState(history.state, "", url);
+  }
+
+  #listen(root, signal) {
+    const { get } = this.panel;
+    const commands = { ...this.stage.commands, ...this.commands };
+    this.element.onclick = async ({ target }) => {
+      const button = target.closest("[data-command]");
+      try {
+        if (button) await commands[button.dataset.command](button.dataset);
+      } catch (error) {
+        if (error.name !== "AbortError") this.panel.notify(error.message);
+      }
+    };
+    // While the photo is changing, a diagnosis could land on the wrong one.
+    get("diagnosis").onclick = (event) => this.stage.canPaint() || event.preventDefault();
+    get("diagnosis").onchange = () => {
+      const chosen = get("diagnoses").querySelector(":checked");
+      if (chosen) this.reading.add({ diagnosis: chosen.value, basis: this.panel.diagnosis.basis.value });
+      get("surface").focus({ preventScroll: true });
+    };
+    get("adjudication").onchange = ({ target }) => {
+      this.stage.peek = this.details.readers.find(({ id }) => id === +target.value)?.regions;
+      this.stage.redraw();
+    };
+    // Coming back from another tab, catch up with it before painting on.
+    addEventListener("focus", () => this.reading?.outbox.flush(), { signal });
+    signal.addEventListener("abort", () => this.reading?.close());
+  }
+
+  // Runs `work` with painting visibly blocked. A stroke that is under way is first ended and kept.
+  async #holding(work) {
+    if (this.element.ariaBusy === "true") return;
+    this.stage.pointers.lift();
+    this.element.ariaBusy = "true";
+    try {
+      await work();
+    } finally {
+      this.element.ariaBusy = "false";
+    }
+  }
+
+  async #find(photoId, alsoSkipped = []) {
+    const skipped = [...this.#skipped, ...alsoSkipped];
+    return (await post(`${this.address}/find`, { photo: photoId, skipped })).photo;
+  }
+
+  async #open(photoId) {
+    const photo = await this.#find(photoId);
+    if (!photo) return this.#showNothing();
+    const reading = new Reading(this.address, photo);
+    const prepared = this.#upcoming?.address === reading.address ? this.#upcoming.whole : null;
+    this.#upcoming = null;
+    const [details, whole] = await Promise.all([
+      reading.ask("describe"),
+      Promise.resolve(prepared).then((ready) => ready ?? fetchWhole(reading.address, photo, this.stage.view)),
+    ]);
+    await reading.load();
+    if (this.signal.aborted) return reading.close();
+    this.#leave(reading);
+    Object.assign(this, { reading, details });
+    this.element.dataset.photo = photo.id;
+    this.panel.showDetails(details);
+    this.stage.show(reading, whole);
+    this.help.open(reading, details);
+    reading.onNotice = (sentence) => this.panel.notify(sentence);
+    reading.onChange = () => {
+      this.panel.showSaving(reading);
+      this.stage.redraw();
+      this.help.follow();
+    };
+    reading.onChange();
+    this.showAddress();
+    // Only a head start: opening that photo will tell of any failure.
+    this.#prepareNext(reading).catch(() => {});
+  }
+
+  async #prepareNext(current) {
+    const photo = await this.#find(null, [current.photo.id]);
+    if (!photo || this.reading !== current) return;
+    const address = `${this.address}/${photo.address}`;
+    const whole = fetchWhole(address, photo, this.stage.view).catch(() => null);
+    this.#upcoming = { address, whole };
+    await whole;
+    await post(`${address}/prepare`);
+  }
+
+  #leave(next) {
+    if (this.reading && this.reading.photo.id !== next?.photo.id) this.#visited.push(this.reading.photo.id);
+    this.reading?.close();
+    this.reading = null;
+    this.panel.notify(null);
+  }
+
+  #showNothing(reason) {
+    this.#leave(null);
+    this.element.dataset.photo = "";
+    this.stage.show(null);
+    this.help.open(null, {});
+    const done = this.address.endsWith("adjudication")
+      ? "No disagreement is waiting."
+      : "No photo is waiting for you. Add more on Photos, or go on to Train.";
+    const skipped = this.#skipped.size ? `Only the ${this.#skipped.size} that you skipped are left.` : null;
+    this.panel.get("nothing-words").textContent = reason ?? skipped ?? done;
+  }
+
+  async #skip() {
+    if (this.reading) {
+      // Whether or not this succeeds now, the outbox sees the strokes home.
+      await this.reading.outbox.flush();
+      this.#skipped.add(this.reading.photo.id);
+    }
+    await this.#open(null);
+  }
+
+  async #goBack() {
+    const earlier = [...this.#visited];
+    await this.#open(earlier.pop());
+    this.#visited = earlier;
+  }
+
+  async #finish(confirmed = false) {
+    const { reading, stage } = this;
+    const seen = reading.log.length;
+    await reading.sync();
+    const unaccepted = stage.proposal && !confirmed && "The suggestion is not accepted, so it is not part of your reading.";
+    const { warning, painted } = unaccepted ? { warning: unaccepted } : await reading.ask("finish", { seen, confirmed });
+    if (warning) return this.#question(warning, unaccepted ? "accept" : !this.details.readers.length && "fill");
+    this.#skipped.delete(reading.photo.id);
+    const news = `${this.details.title} is finished${painted ? "" : ", with a diagnosis only"}.`;
+    await this.#open(null);
+    this.panel.notify(news, "news");
+  }
+
+  async #question(warning, remedy) {
+    const answer = await this.panel.askBeforeFinishing(warning, remedy);
+    if (answer === "finish") return this.#finish(true);
+    if (answer === "accept") {
+      this.help.accept();
+      return this.#finish();
+    }
+    // Once painting is free again. The reader looks at the green before finishing with it.
+    if (answer === "fill") setTimeout(() => this.panel.get("fill-tongue").click());
+  }
+
+  async #exclude() {
+    const reason = this.panel.get("reason");
+    reason.value = "";
+    if ((await this.panel.ask("excluding")) !== "exclude") return;
+    const news = `${this.details.title} is excluded.`;
+    await this.reading.ask("exclude", { reason: reason.value });
+    await this.#open(null);
+    this.panel.notify(news, "news");
+  }
+}

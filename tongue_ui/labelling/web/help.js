@@ -1,0 +1,96 @@
+// Proposed labels: the tongue's outline when asked for, and a suggestion that follows each stroke.
+
+import { oneAtATime } from "./api.js";
+
+export class Help {
+  #reading = null;
+  #asked = null;
+  #ignored = null;
+
+  constructor(root, stage, notify) {
+    const get = (id) => root.getElementById(id);
+    Object.assign(this, { stage, notify, on: get("suggest"), model: get("model"), bar: get("proposed") });
+    this.words = get("proposed-words");
+    this.on.onchange = this.model.onchange = () => this.follow();
+  }
+
+  open(reading, { modelAllowed, modelByDefault }) {
+    this.#reading = reading;
+    this.#asked = this.#ignored = null;
+    this.model.closest("label").hidden = !modelAllowed;
+    this.model.checked = Boolean(modelByDefault);
+    this.refresh = oneAtATime(() => this.#suggest(reading));
+    this.#show(null);
+  }
+
+  // Call whenever the reading may have changed.
+  follow() {
+    const question = this.#question();
+    if (question === this.#asked) return;
+    this.bar.dataset.current = false;
+    if (!question || (this.stage.proposal?.source === "model" && !this.model.checked)) this.#show(null);
+    // The study answers from its own log, so the strokes have to be there first.
+    if (question && this.#reading.outbox.items.length) return;
+    this.#asked = question;
+    this.#ignored = null;
+    if (question) this.refresh();
+  }
+
+  // Green for the unpainted part of the tongue. It is painted at once only if the outline is sure.
+  async fillTongue() {
+    const reading = this.#reading;
+    this.notify("Finding the tongue…", "progress");
+    const { entry, doubt } = await reading.ask("outline");
+    this.notify(null);
+    if (reading !== this.#reading || !this.stage.canPaint()) return;
+    this.#show(entry, doubt);
+    if (!doubt) this.accept();
+  }
+
+  accept() {
+    const entry = this.stage.proposal;
+    if (!entry) return;
+    this.#show(null);
+    this.stage.reveal();
+    this.#reading.add(entry);
+  }
+
+  // Until the next stroke.
+  dismiss() {
+    this.#ignored = this.#asked = this.#question();
+    this.#show(null);
+  }
+
+  // What a suggestion would answer, or null if none is wanted: there is too little to go on, or the
+  // photo has been filled in and is being corrected.
+  #question() {
+    if (!this.#reading || !this.on.checked) return null;
+    const { done } = this.#reading.history;
+    const finished = !this.#reading.draft && done.length && !this.#reading.outbox.items.length;
+    const painted = done.filter(({ label }) => label <= this.stage.labels.abnormal);
+    if (finished || done.some(({ regions }) => regions) || !(this.model.checked || painted.length)) return null;
+    return `${this.model.checked} ${done.at(-1)?.uid}`;
+  }
+
+  async #suggest(reading) {
+    try {
+      const [question, useModel] = [this.#asked, this.model.checked];
+      if (reading !== this.#reading || !question) return;
+      const { entry, doubt } = await reading.ask("suggest", { useModel });
+      const unwanted = !this.#question() || this.#question() === this.#ignored || useModel !== this.model.checked;
+      if (reading !== this.#reading || unwanted) return;
+      this.#show(entry, doubt);
+      this.bar.dataset.current = question === this.#question();
+    } catch (error) {
+      if (reading === this.#reading) this.notify(`No suggestion: ${error.message}`);
+    }
+  }
+
+  #show(entry, doubt) {
+    this.stage.proposal = entry;
+    this.stage.redraw();
+    this.bar.hidden = !entry;
+    this.bar.classList.toggle("doubt", Boolean(doubt));
+    this.words.textContent = doubt ?? "Suggestion: correct it with the brush, or";
+  }
+}

@@ -1,0 +1,110 @@
+// The words and lists around the stage. Whatever users wrote goes in as text, never as markup.
+
+import { GONE } from "./api.js";
+
+const SENT_BACK = { regions: "look at the painting again", screening: "look at the diagnosis again" };
+const NOTICE_MS = 3000;
+
+export class Panel {
+  constructor(root) {
+    this.get = (id) => root.getElementById(id);
+    this.diagnosis = this.get("diagnosis").elements;
+  }
+
+  showDetails(details) {
+    const { get } = this;
+    get("title").textContent = details.title;
+    get("progress").textContent = details.progress;
+    this.#tell("origin", details.origin);
+    this.#tell("excluded", details.excluded && `Excluded: ${details.excluded}`);
+    const requests = details.sentBack.map(({ kind, comment }) => `A reviewer asks you to ${SENT_BACK[kind]}. ${comment}`);
+    this.#tell("sent-back", requests.join("\n"));
+    get("rules").textContent = details.rules || "This study has no labelling rules yet. Write them on the Study page.";
+    get("diagnoses").replaceChildren(...details.diagnoses.map(diagnosisChoice));
+    // The basis never carries over from the last photo: histology would outrank every other reader.
+    const [name, basis] = details.diagnosis ?? [null, "photo only"];
+    for (const choice of get("diagnoses").querySelectorAll("input")) choice.checked = choice.value === name;
+    this.diagnosis.basis.value = basis;
+    get("revisions").replaceChildren(...details.revisions.map(revisionRow).reverse());
+    get("revisions").closest("details").hidden = !details.revisions.length;
+    get("readers").replaceChildren(...details.readers.map(readerRow));
+    get("adjudication").hidden = !details.readers.length;
+    get("own-view").checked = true;
+    get("help").hidden = details.readers.length > 0;
+  }
+
+  showSaving(reading) {
+    const unsent = reading.outbox.items;
+    const failure = unsent.length || reading.outbox.failure?.status === GONE ? reading.outbox.failure : null;
+    const state = failure ? "failed" : unsent.length ? "saving" : "saved";
+    const finished = !reading.draft && reading.saved.length;
+    const saving = this.get("saving");
+    saving.dataset.state = state;
+    saving.textContent = {
+      failed: "Not saved yet",
+      saving: "Saving…",
+      saved: finished ? "Saved, finished" : "Saved",
+    }[state];
+    const comfort = unsent.length ? " Your work is kept in this browser, and will be saved as soon as it can be." : "";
+    this.#tell("unsaved", failure && failure.message + comfort);
+    const { done, undone } = reading.history;
+    this.get("undo").disabled = !done.length;
+    this.get("redo").disabled = !undone.length;
+  }
+
+  // A warning stays until it is closed, progress until the next notice, and news goes by itself.
+  notify(sentence, kind = "warning") {
+    clearTimeout(this.fading);
+    this.#tell("notice", sentence);
+    this.get("notice").className = kind;
+    if (kind === "news") this.fading = setTimeout(() => this.notify(null), NOTICE_MS);
+  }
+
+  // Resolves to the value of the button that closes the dialog, or "" for Escape.
+  ask(id) {
+    const dialog = this.get(id);
+    dialog.returnValue = "";
+    dialog.showModal();
+    return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue)));
+  }
+
+  askBeforeFinishing(sentence, remedy) {
+    this.get("doubt").textContent = sentence;
+    for (const button of this.get("unfinished").querySelectorAll(".remedy")) button.hidden = button.value !== remedy;
+    return this.ask("unfinished");
+  }
+
+  #tell(id, sentence) {
+    const element = this.get(id);
+    element.hidden = !sentence;
+    (element.querySelector("span") ?? element).textContent = sentence ?? "";
+  }
+}
+
+function make(tag, properties, ...children) {
+  const { data, ...rest } = properties;
+  const element = Object.assign(document.createElement(tag), rest);
+  Object.assign(element.dataset, data);
+  element.append(...children);
+  return element;
+}
+
+function diagnosisChoice(name, place) {
+  // With Shift, so that reaching for a class's key never gives a diagnosis.
+  const radio = make("input", { type: "radio", name: "diagnosis", value: name, data: { keys: `shift+${place + 1}` } });
+  return make("label", { title: name }, radio, make("span", {}, name), place < 9 ? make("kbd", {}, `⇧${place + 1}`) : "");
+}
+
+function revisionRow({ id, time, help }, place) {
+  const when = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const words = `${place + 1}. ${when}${help.length ? `, with help (${help.join(", ")})` : ""}`;
+  const restore = make("button", { data: { command: "restore", id } }, "Restore");
+  return make("div", { className: "row" }, make("small", {}, words), restore);
+}
+
+function readerRow({ id, name, regions, diagnosis }) {
+  const radio = make("input", { type: "radio", name: "peek", value: id, disabled: !regions });
+  const side = make("button", { type: "button", hidden: !regions, data: { command: "side", id } }, "Use for yellow");
+  const choice = make("label", { title: name }, radio, make("span", {}, name));
+  return make("div", {}, make("div", { className: "row" }, choice, side), make("small", {}, diagnosis ?? ""));
+}
