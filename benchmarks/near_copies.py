@@ -25,7 +25,9 @@ def copies_of(pixels: Rgb) -> dict[str, bytes]:
 def measure(folder: Path) -> None:
     files = {str(path.relative_to(folder)): path.read_bytes() for path in sorted(folder.rglob("*.jpg"))}
     prints = {name: fingerprint(decode_photo(data, name, DECODED_SIDE)) for name, data in files.items()}
-    pairs = sorted((likeness(prints[one], prints[other]), one, other) for one, other in combinations(prints, 2))
+    pairs = sorted(
+        (likeness(prints[one], prints[other]), one, other) for one, other in combinations(prints, 2)
+    )
     over = [pair for pair in pairs if pair[0] >= SAME_PHOTO]
     print(f"{folder}: {len(over)} of {len(pairs)} pairs reach {SAME_PHOTO}. The likest:")
     for score, one, other in pairs[-len(over) - 3 :]:

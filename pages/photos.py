@@ -1,3 +1,23 @@
 import streamlit as st
 
-st.title("photos")
+from tongue_ui import session
+from tongue_ui.job_panel import show_jobs
+from tongue_ui.notices import shown_errors
+from tongue_ui.outcomes import show_outcome
+from tongue_ui.photos import adding, gallery
+
+study = session.current_study()
+has_photos = bool(study.rows("SELECT 1 FROM photos LIMIT 1"))
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Photos", width="stretch")
+    if has_photos and not adding.is_open():
+        st.button("Add photos", icon=":material/add_photo_alternate:", type="primary", on_click=adding.begin)
+
+importing = show_jobs(study, adding.JOBS)
+show_outcome()
+with shown_errors():
+    if adding.is_open() or not (has_photos or importing):
+        adding.render(study, cancellable=has_photos)
+    elif has_photos:
+        gallery.render(study)

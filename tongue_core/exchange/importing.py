@@ -1,7 +1,6 @@
 """Carrying out an import. Each photo goes in whole or not at all, and doing it again changes nothing."""
 
 import json
-import shutil
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 
 from tongue_core.arrays import Mask, resize_mask
 from tongue_core.errors import TongueMapError
+from tongue_core.exchange import staging
 from tongue_core.exchange.answers import Answers, Rest
 from tongue_core.exchange.plan import Plan, Step, make_plan
 from tongue_core.exchange.survey import survey_files
@@ -19,7 +19,6 @@ from tongue_core.labels.classes import Label
 from tongue_core.progress import Progress, part, silent
 from tongue_core.study import copies, mending, photos, splits
 from tongue_core.study.diagnoses import add_diagnosis, set_classes
-from tongue_core.study.erasing import STAGING
 from tongue_core.study.people import ensure_patient, ensure_reader
 from tongue_core.study.readings import Reading, save_mask
 from tongue_core.study.store import Study
@@ -59,11 +58,8 @@ def import_job(
     source, table, labels = (Path(path) if path else None for path in paths)
     plan = import_files(study, source, table, labels, Answers(**answers), progress=progress)
     if staged:
-        shutil.rmtree(study.folder / STAGING / Path(staged).name, ignore_errors=True)
-    return (
-        f"Imported. {plan.summary()}"
-        + f" Excluded as near copies across the split: {len(plan.excluded)}." * bool(twins)
-    )
+        staging.discard(study, staged)
+    return " ".join(["Imported.", plan.summary(), *copies.about_excluded(plan.excluded)])
 
 
 def _carry_out(study: Study, plan: Plan, progress: Progress) -> None:

@@ -17,7 +17,6 @@ from tongue_core.study.photos import content_hash
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study
 
-MAX_MODEL_BYTES = 400_000_000
 _KEY = "tonguemap-model-1"
 
 

@@ -116,7 +116,8 @@ def _flat(pixels: Rgb) -> Regions | None:
     found = {_colour_name(colour) for colour in colours}
     colours += [np.array(paint, np.float32) for name, paint in _PAINTS[:_USUAL_PAINTS:2] if name not in found]
     distances = np.stack([np.linalg.norm(cube - colour, axis=1) for colour in colours])
-    if np.mean((distances.min(axis=0) < _SAME_COLOUR / 2)[codes]) < 0.7:
+    pure = (distances.min(axis=0) < _SAME_COLOUR / 2)[codes]
+    if pure.mean() < 0.7 or pure[steady].mean() < 0.97:
         return None
     return Regions(tuple(map(_colour_name, colours)), distances.argmin(axis=0).astype(np.uint8)[codes])
 
@@ -139,12 +140,18 @@ def _painted_over(pixels: Rgb, photo: Rgb) -> Regions | None:
         best_usual[strip][changed] = (usual[0] + 1) * (misses[usual] < 2 * _SAME_COLOUR)
         opacity[strip][changed] = shares[usual] * 255
     # Along the edges of green and blue, JPEG smears the paint and invents other colours.
-    # Real paint is about as strong as its neighbours, and any other colour is wider than an edge.
+    # Real paint is about as strong as its neighbours, and is wider than an edge if faint or unusual.
     window = np.ones((5, 5), np.uint8)
     best_usual[opacity < cv2.dilate(opacity, window) // 2] = 0
+    thin = cv2.morphologyEx(best_usual, cv2.MORPH_OPEN, window[:3, :3]) == 0
+    best_usual[thin & (opacity < 128)] = 0
     wide = (cv2.erode(best, window) == cv2.dilate(best, window)) & (best > _USUAL_PAINTS)
     unusual = cv2.dilate(best * wide, window)
-    return Regions((UNMARKED, *(name for name, _ in _PAINTS)), np.where(unusual, unusual, best_usual))
+    indices = np.where(unusual, unusual, best_usual)
+    bare = indices == 0
+    if np.count_nonzero(bare & (change < _SAME_COLOUR / 2)) < 0.75 * np.count_nonzero(bare):
+        return None
+    return Regions((UNMARKED, *(name for name, _ in _PAINTS)), indices)
 
 
 def _blend(before: Array, after: Array, paint: tuple[int, int, int]) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Any, TypeAlias
@@ -33,6 +33,7 @@ HEADINGS = {
 """The columns that mean something, and their other headings, in lower case and letters only."""
 _NO_VALUE = {"n/a", "#n/a", "na", "nan", "null", "unknown", "-", "--", "–", "—", "?", "."}
 _HEADER_WITHIN_ROWS = 50
+_LAST_LINE = "end of table"
 
 _Grid: TypeAlias = list[tuple[int, list[str]]]
 
@@ -132,18 +133,16 @@ def _delimited(data: bytes, name: str) -> _Grid:
         raise TongueMapError(f"{name} is not readable as text: save it as CSV UTF-8 or as .xlsx.")
     failure = _no_header(name)
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(str(text), newline=""), delimiter=separator, skipinitialspace=True)
-        try:
-            raw = [(reader.line_num, cells) for cells in reader]
-        except csv.Error:
-            failure = TongueMapError(
-                f"{name} has a quote that is never closed, before line {reader.line_num}: close it."
-            )
-            continue
-        if grid := _from_header(
-            _filled([(line, [unguarded(cell) for cell in cells]) for line, cells in raw])
-        ):
-            return grid
+        # A quote that is never closed swallows all that follows it, down to this last line.
+        lines = io.StringIO(f"{text}\n{_LAST_LINE}", newline="")
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        raw: _Grid = []
+        with suppress(csv.Error):
+            raw.extend((reader.line_num, [unguarded(cell) for cell in cells]) for cells in reader)
+        if grid := _from_header(_filled(raw)):
+            if grid[-1][1] == [_LAST_LINE]:
+                return grid[:-1]
+            failure = TongueMapError(f"{name} has a quote that is never closed: close it, or save as .xlsx.")
     raise failure
 
 

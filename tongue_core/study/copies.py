@@ -1,6 +1,6 @@
 """Near copies among a study's photos. One on each side of a split would flatter every score."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from contextlib import suppress
 
 from tongue_core.errors import TongueMapError
@@ -92,3 +92,7 @@ def reconsider(study: Study) -> list[int]:
             (COPY_ACROSS_SPLIT,),
         )
         return [photo_id for photo_id in settle_sides(study) if photo_id not in before]
+
+
+def about_excluded(excluded: Sized) -> list[str]:
+    return [f"Excluded as near copies across a split: {len(excluded)}."] if excluded else []

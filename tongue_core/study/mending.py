@@ -54,7 +54,8 @@ def assign(
                 # Setting a diagnosis outright, over one that is there, is a deliberate correction.
                 before = get_photo(study, photo_id)
                 if (before.diagnosis, before.basis) != diagnosis[1:]:
-                    add_diagnosis(study, photo_id, *diagnosis, adjudication=before.diagnosis is not None)
+                    over = before.diagnosis is not None
+                    add_diagnosis(study, photo_id, *diagnosis, adjudication=over, correction=True)
             if kept := sum(get_photo(study, one).diagnosis != diagnosis[1] for one in photo_ids):
                 notes.append(f"{kept} of the photos keep their diagnosis, since histology outranks this one.")
         if patient.strip():
@@ -98,7 +99,7 @@ def move_photo(study: Study, photo_id: int, patient_id: int) -> bool:
                         > 0
                     )
         db.execute(
-            "DELETE FROM patients WHERE id = :id AND NOT EXISTS (SELECT 1 FROM photos WHERE patient_id = :id)",
+            "DELETE FROM patients WHERE id = :id AND NOT EXISTS (SELECT 1 FROM photos WHERE patient_id=:id)",
             {"id": photo.patient_id},
         )
         return left_test
@@ -110,7 +111,7 @@ def include_photos(study: Study, photo_ids: Sequence[int]) -> list[str]:
         waiting = [one for one in photo_ids if get_photo(study, one).patient == NO_PATIENT]
         for photo_id in set(photo_ids) - set(waiting):
             include(study, photo_id)
-        notes = _about_twins(copies.settle_sides(study))
+        notes = copies.about_excluded(copies.settle_sides(study))
     return notes + [f"{len(waiting)} of the photos stay excluded until they have a patient."] * bool(waiting)
 
 
@@ -145,14 +146,9 @@ def _reassign(study: Study, photo_ids: Sequence[int], code: str) -> list[str]:
         return []
     patient_id = ensure_patient(study, code)
     left_test = [move_photo(study, photo_id, patient_id) for photo_id in photo_ids]
-    notes = _about_twins(copies.reconsider(study))
+    notes = copies.about_excluded(copies.reconsider(study))
     if any(left_test):
         notes.append(
             f"{code.strip()} now has training photos, and so has left the test set. Scores are stale."
         )
     return notes
-
-
-def _about_twins(excluded: Sequence[int]) -> list[str]:
-    note = f"{len(excluded)} of the study's photos are excluded as near copies across the split."
-    return [note] if excluded else []

@@ -39,5 +39,7 @@ CREATE TABLE package_photos (
 CREATE TABLE merged (
     photo_id INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
     uid TEXT NOT NULL,
+    reader_id INTEGER NOT NULL REFERENCES readers,
+    what TEXT NOT NULL,
     PRIMARY KEY (photo_id, uid)
 );

@@ -1,0 +1,129 @@
+import csv
+import io
+from datetime import datetime
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tongue_core.errors import TongueMapError
+from tongue_core.formats.dates import dates_as_iso
+from tongue_core.formats.spreadsheet import csv_bytes, unguarded
+from tongue_core.formats.tables import read_table
+
+CLEAN = "file,patient,site\na.jpg,007,Zürich\nb.jpg,Müller 2,Genève\n"
+EXPECTED = [
+    ({"file": "a.jpg", "patient": "007"}, {"site": "Zürich"}),
+    ({"file": "b.jpg", "patient": "Müller 2"}, {"site": "Genève"}),
+]
+
+
+def read(data):
+    return [(row.fields, row.further) for row in read_table(data, "t.csv").rows]
+
+
+def workbook(*sheets):
+    book = openpyxl.Workbook()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+        sheet["B3"].number_format = "000"
+    buffer = io.BytesIO()
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", ";").replace("\n", "\r\n").encode(),
+        CLEAN.replace("\n", "\r").encode(),
+        f"sep=;\n{CLEAN.replace(',', ';')}".encode(),
+        f"Photos, spring clinic\n,,\n\n{CLEAN}\n,,\n".encode(),
+        CLEAN.replace("file,patient,site", " File Name , PATIENT_ID,Site ").replace(",0", ", 0").encode(),
+        CLEAN.replace("\n", ",,\n").replace("007", '="007"').encode(),
+        CLEAN.replace("b.jpg", "file,patient,site\nb.jpg").encode(),
+        workbook(
+            [["Notes"]],
+            [
+                ["Photo"],
+                ["file", "Patient", "site"],
+                ["a.jpg", 7, "Zürich"],
+                [],
+                ["b.jpg", "Müller 2", "Genève"],
+            ],
+        ),
+    ],
+    ids=range(12),
+)
+def test_tables_as_people_save_them(data):
+    assert read(data) == EXPECTED
+
+
+def test_a_workbooks_numbers_and_dates_read_as_shown():
+    data = workbook([["file", "patient", "seen"], ["a.jpg", 12.0, datetime(2024, 2, 1)]])
+    assert read(data) == [({"file": "a.jpg", "patient": "12"}, {"seen": "2024-02-01"})]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"a.jpg,1\n", "no column headed 'file'"),
+        (b"", "no column headed 'file'"),
+        (b"file,patient,Patient\n", "two columns headed 'patient'"),
+        (b"image,photo,patient\n", "'image' or 'photo' could be the file"),
+        (b'file,patient\na.jpg,"1\nb.jpg,2\n', "quote that is never closed"),
+        (workbook([["file"], ["a"]], [["file"], ["b"]]), "on the sheets"),
+        (workbook([["file"], ["a"]])[:900], "not a readable workbook"),
+    ],
+    ids=range(7),
+)
+def test_ambiguity_is_named(data, cause):
+    with pytest.raises(TongueMapError, match=cause):
+        read(data)
+
+
+def test_rows_that_would_mislead_are_marked():
+    rows = read_table(b"file,patient\na,1.23457E+11\nb,Smith, J\nc,N/A\n", "t").rows
+    assert "rounded" in rows[0].fault and "more cells" in rows[1].fault
+    assert rows[2].fields == {"file": "c"}
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        ["01/02/2024", "31/01/2024"],
+        ["2/1/24", "1/31/24"],
+        ["1.2.2024", "31.1.2024"],
+        ["1 Feb 2024", "2024/01/31"],
+    ],
+)
+def test_a_column_decides_its_own_date_order(column):
+    assert dates_as_iso(column) == ["2024-02-01", "2024-01-31"]
+
+
+def test_a_date_that_could_be_either_is_not_guessed():
+    table = read_table(b"file,seen\na,01/02/2024\n", "t")
+    assert table.rows[0].further == {"seen": "01/02/2024"}
+    assert "day or month first" in table.notes[0]
+
+
+@given(st.text("=+-@' \t\"a1,;\n", max_size=6))
+def test_text_never_becomes_a_formula_and_comes_back(text):
+    _, (cell, number) = csv.reader(
+        io.StringIO(csv_bytes(["a", "b"], [[text, -1.5]]).decode("utf-8-sig"), newline="")
+    )
+    assert not cell.lstrip().startswith(("=", "+", "-", "@"))
+    assert (unguarded(cell), number) == (text, "-1.5")
+
+
+def test_our_own_csv_reads_back():
+    assert read(csv_bytes(["file", "patient"], [["-a.jpg", "=1+1"]])) == [
+        ({"file": "-a.jpg", "patient": "=1+1"}, {})
+    ]

@@ -1,0 +1,129 @@
+import io
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from tests.clinic import MARKER, SHAPE, all_bytes, labels, run, truths, write_set
+from tongue_core.errors import TongueMapError
+from tongue_core.exchange import packages, staging
+from tongue_core.exchange.importing import import_files
+from tongue_core.files import write_atomically
+from tongue_core.jobs import background
+from tongue_core.jobs.training import plan_lessons, training_photos
+from tongue_core.labels.classes import Label
+from tongue_core.labels.strokes import Action, Entry, paint
+from tongue_core.results import Parameters, ScreeningPrediction
+from tongue_core.study import erasing, models, photos, readings, reviews
+from tongue_core.study.checking import check_job, check_study
+from tongue_core.study.models import Kind
+from tongue_core.study.people import ensure_reader
+from tongue_core.study.predictions import save_prediction
+from tongue_core.study.readings import Reading
+from tongue_core.study.store import DATABASE
+
+
+@pytest.fixture
+def clinic(study, tmp_path):
+    import_files(study, *write_set(tmp_path / "in"))
+    return study
+
+
+def test_no_byte_of_a_withdrawn_patient_stays(clinic, tmp_path):
+    photo = photos.get_photo(clinic, 2)
+    original = photos.photo_path(clinic, photo.sha256).read_bytes()
+    lessons = plan_lessons(training_photos(clinic, Kind.REGIONS), Kind.REGIONS, 0)
+    for name, taught in (("saw", lessons), ("did not", lessons[:1]), (models.SUGGESTIONS, lessons)):
+        model = models.save_model(clinic, name, Kind.REGIONS, "dense", "default", Parameters({}, {}), taught)
+    # An open connection, like a dashboard's, keeps the write-ahead log in being.
+    with closing(sqlite3.connect(clinic.folder / DATABASE)) as bystander:
+        bystander.execute("SELECT * FROM settings").fetchall()
+        stroke = Entry(Action.BRUSH, Label.ABNORMAL, ((12.3456789, 5),))
+        readings.append(clinic, Reading(2, 1), [stroke])
+        save_prediction(
+            clinic, models.get_model(clinic, "saw"), 2, ScreeningPrediction({}, 0.987654321, True)
+        )
+        reviews.add_review(
+            clinic, 2, 1, Kind.REGIONS, reviews.Verdict.LABEL_WRONG, "a telling comment", model=model
+        )
+        packages.send_package(clinic, tmp_path / "p.zip", "Reader B", [1, 2])
+        staging.stage(staging.new_staging(clinic), [(photo.name, io.BytesIO(original))])
+        write_atomically(clinic.folder / "jobs/1/checkpoints/features", photo.sha256.encode())
+        write_atomically(clinic.folder / "photos/00/killed.partial", original)
+        traces = [
+            *(text.encode() for text in (photo.patient, photo.name, photo.visit, photo.columns["note"])),
+            *(
+                text.encode()
+                for text in (photo.sha256, stroke.uid, "12.3456789", "0.987654321", "a telling comment")
+            ),
+            original[-300:],
+            photos.preview_jpeg(clinic, photo, 64)[-200:],
+            clinic.cache.get(photo.sha256, "features", lambda: np.linspace(1, 2, 50)).tobytes(),
+            clinic.value("SELECT mask FROM revisions WHERE id = ?", (photo.revision_id,)),
+            clinic.value("SELECT fingerprint FROM fingerprints WHERE photo_id = 2")[:200],
+        ]
+        assert all(trace in all_bytes(clinic.folder) for trace in traces)
+        done = erasing.withdraw_patient(clinic, photo.patient.lower())
+        assert [trace for trace in traces if trace in all_bytes(clinic.folder)] == []
+    assert done.models == ["saw"] and "Backups" in done.sentences()[-1]
+    assert [model.saw_withdrawn for model in models.list_models(clinic)] == [False, True]
+    assert models.find_model(clinic, models.SUGGESTIONS) is None
+    assert len(photos.select_photos(clinic)) == 5 and check_study(clinic) == []
+
+
+def test_every_table_that_names_a_photo_or_patient_lets_go_of_it(study):
+    for (table,) in study.rows("SELECT name FROM sqlite_master WHERE type = 'table'"):
+        columns = {row["name"] for row in study.rows(f"PRAGMA table_info({table})")}
+        keys = study.rows(f"PRAGMA foreign_key_list({table})")
+        if columns & {"photo_id", "patient_id", "reading_id"}:
+            owners = {key["table"] for key in keys if key["on_delete"] == "CASCADE"}
+            assert owners & {"photos", "patients", "readings"}, table
+
+
+def test_withdrawal_stops_a_running_job_first(clinic):
+    job = background.start(clinic, "Checking", "study", check_job)
+    assert run("withdraw", clinic.folder, f"{MARKER}-id0", "--yes") == 0
+    assert not background.job_folder(clinic, job.id).exists()
+    assert "no patient" in run("withdraw", clinic.folder, f"{MARKER}-id0", "--yes")
+
+
+def test_a_crop_moves_every_reading_and_leaves_no_original(clinic, tmp_path):
+    before = photos.get_photo(clinic, 1)
+    whole, original = (
+        photos.load_pixels(clinic, before),
+        photos.photo_path(clinic, before.sha256).read_bytes(),
+    )
+    preview = photos.preview_jpeg(clinic, before, 64)
+    draft = Reading(1, ensure_reader(clinic, "Reader B").id)
+    readings.save_mask(clinic, draft, labels(5), "test")
+    readings.append(clinic, draft, [Entry(Action.BRUSH, Label.UNSURE, ((40.5, 30.5), (60.5, 30.5)), 7)])
+    painted = paint(readings.load_log(clinic, draft), SHAPE)
+    erasing.crop_photo(clinic, 1, 10, 20, 90, 110)
+    box = np.s_[10:90, 20:110]
+    assert np.array_equal(photos.load_pixels(clinic, photos.get_photo(clinic, 1)), whole[box])
+    assert np.array_equal(truths(clinic)[0], labels(0)[box])
+    assert np.array_equal(paint(readings.load_log(clinic, draft), (80, 90)), painted[box])
+    assert "has been cropped" in import_files(clinic, *write_set(tmp_path / "again")).left_out[0]
+    assert original[-300:] not in all_bytes(clinic.folder) and preview[-200:] not in all_bytes(clinic.folder)
+    assert check_study(clinic) == []
+    with pytest.raises(TongueMapError, match="inside the photo"):
+        erasing.crop_photo(clinic, 1, 0, 0, 96, 128)
+
+
+@pytest.mark.parametrize(
+    ("damage", "fault"),
+    [
+        ("UPDATE photos SET revision_id = 2 WHERE id = 1", "not one of its readings"),
+        ("UPDATE photos SET diagnosis_id = 99 WHERE id = 1", "not its own"),
+        ("UPDATE photos SET revision_id = NULL WHERE id = 1", "no ground truth"),
+        ("DELETE FROM log WHERE reading_id = 1", "strokes missing"),
+        ("UPDATE revisions SET mask = x'00' WHERE id = 1", "damaged reading"),
+        ("UPDATE photos SET sha256 = 'ab' WHERE id = 1", "missing or damaged"),
+    ],
+)
+def test_the_check_finds_damage(clinic, damage, fault):
+    assert run("check", clinic.folder) == 0
+    clinic.write(damage)
+    said = run("check", clinic.folder)
+    assert "photo-00001" in said and fault in said

@@ -1,0 +1,62 @@
+"""The commands that look after a study: backup, restore, check, and mending or withdrawing a patient."""
+
+from pathlib import Path
+
+import click
+
+from tongue_core.cli.terminal import PATH, TerminalProgress, study_argument
+from tongue_core.errors import TongueMapError
+from tongue_core.exchange import backups
+from tongue_core.study import erasing, mending
+from tongue_core.study.checking import check_study
+from tongue_core.study.store import Study
+
+
+@click.command()
+@study_argument
+@click.argument("file", type=PATH)
+def backup(folder: Path, file: Path) -> None:
+    """Write the whole study to one zip file. It holds patients' photos and ids, and is not encrypted."""
+    click.echo(backups.back_up(Study.open(folder), file, progress=TerminalProgress()))
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@study_argument
+def restore(file: Path, folder: Path) -> None:
+    """Make a new study from a backup, and check it."""
+    _report(backups.restore(file, folder, progress=TerminalProgress())[1])
+
+
+@click.command()
+@study_argument
+def check(folder: Path) -> None:
+    """Check the database, and every photo, reading and model."""
+    _report(check_study(Study.open(folder), progress=TerminalProgress()))
+
+
+@click.command("merge-patients")
+@study_argument
+@click.argument("patient")
+@click.argument("into")
+def merge_patients(folder: Path, patient: str, into: str) -> None:
+    """Give all of PATIENT's photos to the patient INTO."""
+    click.echo("\n".join(["Merged.", *mending.merge_patients(Study.open(folder), patient, into)]))
+
+
+@click.command()
+@study_argument
+@click.argument("patient")
+@click.confirmation_option(prompt="This cannot be undone. Withdraw the patient?")
+def withdraw(folder: Path, patient: str) -> None:
+    """Remove a patient's photos, and all that came from them, for good."""
+    click.echo("\n".join(erasing.withdraw_patient(Study.open(folder), patient).sentences()))
+
+
+def _report(faults: list[str]) -> None:
+    if faults:
+        raise TongueMapError("\n".join(faults))
+    click.echo("The study is whole.")
+
+
+COMMANDS = [backup, restore, check, merge_patients, withdraw]

@@ -1,0 +1,3 @@
+"""The parts of the Study page."""
+
+JOBS = "study"
