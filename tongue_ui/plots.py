@@ -40,7 +40,9 @@ def add_picture(
     height, width = shape
     kind = "png" if encoded.startswith(b"\x89PNG") else "jpeg"
     source = f"data:image/{kind};base64,{base64.b64encode(encoded).decode()}"
-    placement = {"xref": "x", "yref": "y", "x": 0, "y": 0, "sizex": width, "sizey": height}
+    # Plotly draws only the first of two pictures that have exactly the same place.
+    nudge = len(figure.layout.images) * 1e-6
+    placement = {"xref": "x", "yref": "y", "x": nudge, "y": 0, "sizex": width, "sizey": height}
     figure.add_layout_image(
         {"source": source, "sizing": "stretch", "layer": "below", "opacity": opacity, **placement}, **cell
     )
