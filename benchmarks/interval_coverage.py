@@ -7,6 +7,7 @@ A patient has one to five photos, and 60% of a photo's variance is its patient's
 
 import sys
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -78,13 +79,13 @@ def summary(name: str, rarest: float = 0.3) -> Scenario:
     return scenario
 
 
-def average_precision(cohort: Cohort) -> Estimate:
+def average_precision(cohort: Cohort, name: str = "ap") -> Estimate:
     quality = cohort.normal()
     both = np.rint(50 * special.ndtr(quality + 0.7)).astype(int)
     matrices = np.zeros((len(both), 3, 3), int)
     matrices[:, Label.ABNORMAL, Label.ABNORMAL], matrices[:, Label.ABNORMAL, Label.NORMAL] = both, 50 - both
     confidence = special.ndtr(quality + cohort.normal())
-    return regions.detection_scores(matrices, confidence, Label.ABNORMAL, cohort.patients)["ap"].estimate()
+    return regions.detection_scores(matrices, confidence, Label.ABNORMAL, cohort.patients)[name].estimate()
 
 
 def predictive_value(cohort: Cohort) -> Estimate:
@@ -116,6 +117,7 @@ ORDINARY: dict[str, Scenario] = {
     "Brier score": summary("brier"),
     "Positive predictive value": predictive_value,
     "Average precision": average_precision,
+    "Average precision, 11-point": partial(average_precision, name="ap_11_point"),
     "Paired difference": paired_difference(0.3, 0.7),
 }
 """Each is run at 50 and at 200 patients."""

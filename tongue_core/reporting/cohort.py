@@ -10,7 +10,7 @@ import numpy as np
 from tongue_core.evaluation.comparing import THE_REST, column_values, public_groups
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import Sample
-from tongue_core.evaluation.summary import counted
+from tongue_core.evaluation.summary import counted, summarise
 from tongue_core.reporting.tables import Cell, Table
 from tongue_core.study.diagnoses import Basis, study_diagnoses
 from tongue_core.study.mending import NO_PATIENT
@@ -33,6 +33,8 @@ EXCLUSIONS = {
     "consent": "no consent",
 }
 """A typed reason may name a file or a person, so the report gives only its kind, found by these words."""
+IMPORTED = "Imported from files"
+_AMONG = "IN (SELECT value FROM json_each(?))"
 _TRAINED, _SCORED = "Used for training", "Scored in this report"
 
 
@@ -68,7 +70,7 @@ def flow_table(study: Study, results: Results) -> Table:
     return Table("Flow of patients and photos", ["", "Patients", "Photos"], rows, note)
 
 
-def cohort_table(study: Study, results: Results, columns: Sequence[str]) -> Table:
+def cohort_table(study: Study, results: Results, training: Results | None, columns: Sequence[str]) -> Table:
     photos = {photo.id: photo for photo in select_photos(study)}
     sides = {
         "Training": [photos[lesson.photo_id] for lesson in lessons_of(study, results.model)],
@@ -99,6 +101,9 @@ def cohort_table(study: Study, results: Results, columns: Sequence[str]) -> Tabl
         ),
         *breakdown("Basis", {key: photo.basis for key, photo in photos.items()}, list(Basis)),
     ]
+    if results.model.kind is Kind.REGIONS:
+        whole = training if training is not None and len(training) == len(sides["Training"]) else None
+        rows.append(["With an abnormal dot", _with_abnormal(whole), _with_abnormal(results)])
     everyone = np.array([(photo.id, photo.patient_id) for photo in photos.values()])
     for column in columns:
         values = column_values(study, everyone[:, 0], column)
@@ -108,43 +113,49 @@ def cohort_table(study: Study, results: Results, columns: Sequence[str]) -> Tabl
     return Table("The cohort", ["", *sides], rows, "Counts and percentages are of photos.")
 
 
-def ground_truth_table(study: Study, results: Results) -> Table:
-    kind = results.model.kind
-    scored = {"ids": json.dumps(results.truths.tolist())}
-    among = "IN (SELECT value FROM json_each(:ids))"
-    readers = study.value(f"SELECT count(DISTINCT reader_id) FROM ({AUTHORS[kind]}) WHERE id {among}", scored)
-    if kind is Kind.REGIONS:
-        source = f"revisions JOIN readings ON readings.id = reading_id WHERE revisions.id {among}"
+def ground_truth_counts(study: Study, results: Results) -> dict[str, int]:
+    """How the scored labels were made."""
+    if results.model.kind is Kind.REGIONS:
+        source = f"revisions JOIN readings ON readings.id = reading_id WHERE revisions.id {_AMONG}"
         facts = {
             "Adjudicated": "adjudication",
-            "Imported from files": """(SELECT json_extract(entry, '$[4]') FROM log
+            IMPORTED: """(SELECT json_extract(entry, '$[4]') FROM log
                 WHERE log.reading_id = readings.id AND log.position = revisions.position) = 'import'""",
             "Painted with a proposal on view": "help != '[]'",
             "A proposal accepted unedited": "accepted_unedited",
         }
     else:
-        source = f"diagnoses WHERE id {among}"
+        source = f"diagnoses WHERE id {_AMONG}"
         facts = {
             "Adjudicated": "adjudication",
             **{f"Basis: {basis}": f"basis = '{basis}'" for basis in Basis},
         }
-    found = study.rows(
-        f"SELECT {', '.join(f'total({sql})' for sql in facts.values())} FROM {source}", scored
-    )[0]
-    photos = set(results.photos.tolist())
-    verdicts = Counter(
-        verdict for key, (_, verdict) in last_verdicts(study, results.model).items() if key in photos
+    totals = ", ".join(f"total({sql})" for sql in facts.values())
+    found = study.rows(f"SELECT {totals} FROM {source}", (json.dumps(results.truths.tolist()),))[0]
+    return dict(zip(facts, map(int, found), strict=True))
+
+
+def ground_truth_table(study: Study, results: Results) -> Table:
+    readers = study.value(
+        f"SELECT count(DISTINCT reader_id) FROM ({AUTHORS[results.model.kind]}) WHERE id {_AMONG}",
+        (json.dumps(results.truths.tolist()),),
     )
-    counts = {
-        **dict(zip(facts, map(int, found), strict=True)),
-        **{f"Reviewed: {verdict}": verdicts[verdict] for verdict in Verdict if verdicts},
-    }
+    judged = last_verdicts(study, results.model)
+    verdicts = Counter(judged[photo_id][1] for photo_id in results.photos.tolist() if photo_id in judged)
+    counts = ground_truth_counts(study, results)
+    counts |= {f"Reviewed: {verdict}": verdicts[verdict] for verdict in Verdict if verdicts}
     rows: list[list[Cell]] = [[name, _with_percent(count, len(results))] for name, count in counts.items()]
     return Table("The ground truth of the scored photos", ["", "Count"], [["Readers", readers], *rows])
 
 
 def _counts(name: str, photos: Sequence[Photo]) -> list[Cell]:
     return [name, len({photo.patient for photo in photos} - {NO_PATIENT}), len(photos)]
+
+
+def _with_abnormal(results: Results | None) -> str:
+    if results is None:
+        return "not counted"
+    return _with_percent(summarise(results)["classes"]["abnormal"]["photos"], len(results))
 
 
 def _with_percent(count: int, total: int) -> str:

@@ -10,8 +10,10 @@ from tongue_core.evaluation.samples import Sample, learned_here
 from tongue_core.evaluation.summary import counted, summarise
 from tongue_core.metrics.intervals import AMPLE_PATIENTS
 from tongue_core.networks.weights import SOURCES
+from tongue_core.reporting.cohort import IMPORTED, ground_truth_counts
 from tongue_core.study import agreement
 from tongue_core.study.diagnoses import Basis
+from tongue_core.study.mending import NO_PATIENT
 from tongue_core.study.models import Kind, Model
 from tongue_core.study.splits import list_splits
 from tongue_core.study.store import Study
@@ -22,15 +24,15 @@ FEW_PATIENTS_A_CLASS = 20
 def describe_split(study: Study, model: Model) -> str:
     """A hold-out's values are left unsaid: they are the clinic's own words."""
     rule = list_splits(study).get(model.split, {})
+    tested, placed = study.rows(
+        """SELECT total(side = 'test'), count(*) FROM sides JOIN patients ON patients.id = patient_id
+           WHERE split = ? AND code != ?""",
+        (model.split, NO_PATIENT),
+    )[0]
+    how = "as an imported table placed them, or else at random within each diagnosis"
     if "column" in rule:
-        return (
-            f"The split “{model.split}” holds out patients by their {rule['column']}"
-            f"{', from a set date on' if rule['since'] else ''}."
-        )
-    return (
-        f"The split “{model.split}” is by patient: as the imported table gave it, or else at random with "
-        f"{rule.get('shares', {}).get('test', 0):.0%} for test, stratified by diagnosis."
-    )
+        how = f"held out by {rule['column']}{', from a set date on' if rule['since'] else ''}"
+    return f"The split “{model.split}” keeps {int(tested):,} of {counted(placed, 'patient')} for test, {how}."
 
 
 def methods(study: Study, results: Results) -> dict[str, str]:
@@ -70,6 +72,7 @@ def methods(study: Study, results: Results) -> dict[str, str]:
 
 def limits(study: Study, results: Results, corrected: Results | None) -> list[str]:
     model, opened = results.model, openings(study, results.model)
+    imported = ground_truth_counts(study, results).get(IMPORTED, 0)
     found = {
         "The study is synthetic: its figures say nothing about real patients.": study.synthetic,
         "These are training patients. Choices in the recipe were made on them, so the scores may flatter.": (
@@ -89,6 +92,8 @@ def limits(study: Study, results: Results, corrected: Results | None) -> list[st
         "Test labels were changed after predictions were seen. The headline ignores those changes.": (
             corrected is not None
         ),
+        f"The labels of {counted(imported, 'photo')} came from files. This report cannot tell who made "
+        "those, or whether they were blind to any model.": imported > 0,
         "The model was trained elsewhere, so it cannot be checked here that these patients are new to it.": (
             not learned_here(study, model)
         ),
@@ -141,7 +146,8 @@ _SAMPLES = {
 _SCORES = {
     Kind.REGIONS: (
         "Regions were compared on the 16 × 24 dots of Song et al. (Medicina 2023, 59:1293), and on pixels at "
-        f"up to {SCORED_LONG_SIDE:,} on the long side, leaving out what a reader marked unsure. The baseline "
+        f"up to {SCORED_LONG_SIDE:,} on the long side, leaving out what a reader marked unsure. IoU is the "
+        "dots in both the ground truth and the prediction, over the dots in either. The baseline "
         "gives every photo the commonest class of the training photos at each dot."
     ),
     Kind.SCREENING: (

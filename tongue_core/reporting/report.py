@@ -145,9 +145,10 @@ def _chapter(
 ) -> Chapter:
     model, charts = results.model, all_charts(results)
     summary = [str(analysis)] if analysis else []
+    training = None
     if not analysis and learned_here(study, model):
         training = scored_results(study, model, Sample.TRAINING)
-        summary.append(f"For comparison, on training patients out of fold: {headline(training)}")
+        summary.append(f"Training patients, out of fold, for comparison. {headline(training)}")
         if curve := stored_curve(study, training):
             summary.append(str(curve))
             charts.append(learning_chart(curve))
@@ -158,7 +159,7 @@ def _chapter(
         warnings=[warning] if warning else [],
         patients=[
             cohort.flow_table(study, results),
-            cohort.cohort_table(study, results, columns),
+            cohort.cohort_table(study, results, training, columns),
             cohort.ground_truth_table(study, results),
         ],
         methods=narrative.methods(study, results),

@@ -91,7 +91,12 @@ def dot_table(results: Results) -> Table:
 
 def pixel_table(results: Results) -> Table:
     names = {key: REGION_SCORES[key] for key in ("iou", "precision", "recall", "f1", "pooled_iou")}
-    return _class_columns("By pixels", summarise(results)["pixels"], names, "The same, on the pixel map.")
+    return _class_columns(
+        "By pixels",
+        summarise(results)["pixels"],
+        names,
+        "The same scores, for the pixel map against the painted pixels.",
+    )
 
 
 def lesion_table(results: Results) -> Table:

@@ -85,7 +85,7 @@ def render(study: Study) -> None:
         st.text_input(
             "Comment",
             key=f"comment_{photo.id}",
-            placeholder="Comment, then Enter",
+            placeholder="Comment, if any. Tab leaves this box.",
             label_visibility="collapsed",
         )
         for verdict, key in VERDICT_KEYS.items():
@@ -128,13 +128,15 @@ def _filters(study: Study, results: Results, row: Any) -> Filters:
     clicked: scope.Selection | None = st.session_state.get(scope.SELECTION_KEY)
     if clicked and (clicked.model_id, clicked.on_test) != (model.id, results.sample is not Sample.TRAINING):
         clicked = None
+    # Always there, so that what follows keeps its place on the page.
+    notes = st.container(horizontal=True, vertical_alignment="center")
     if clicked:
         label = f"Only {plain(clicked.title)}"
-        st.button(
+        notes.button(
             label, icon=":material/close:", on_click=st.session_state.pop, args=(scope.SELECTION_KEY, None)
         )
     if error == queue.LABEL_ERRORS:
-        st.caption("A fit that never saw the patient contradicts these labels, firmest first.")
+        notes.caption("A fit that never saw the patient contradicts these labels, firmest first.")
     return Filters(
         class_name or (clicked.class_name if clicked else None),
         error,
@@ -161,13 +163,15 @@ def _show_photo(study: Study, results: Results, photo: Photo, filters: Filters, 
     )
     screening_models = list_models(study, Kind.SCREENING)
     explain = bool(screening_models) and bar.toggle("Grad-CAM", value=not regions)
-    models = [model]
+    models, notes = [model], st.container()
     if others := scope.other_models(study, model):
         name = bar.selectbox(
             "Second model", list(others), None, placeholder="Beside another model", width=210, **hidden
         )
         if name and results.sample is not Sample.TRAINING and not final.openings(study, others[name]).current:
-            st.caption(f"{plain(name)} needs its own final evaluation before it is shown on test patients.")
+            notes.caption(
+                f"{plain(name)} needs its own final evaluation before it is shown on test patients."
+            )
         elif name:
             models.append(others[name])
 
@@ -175,13 +179,14 @@ def _show_photo(study: Study, results: Results, photo: Photo, filters: Filters, 
     for each in models:
         answer = queue.unseen_answer(study, each, results.sample, photo.id)
         if answer is None:
-            st.caption(
+            notes.caption(
                 f"{plain(each.name)} has no answer for this photo from a fit that left its patient out."
             )
             continue
         answers[each.name] = answer
         if answer.reason:
-            cannot_assess(f"{each.name}: {answer.reason}")
+            with notes:
+                cannot_assess(f"{each.name}: {answer.reason}")
     if regions:
         explainer = screening_models[0] if explain else None
         return review_photo.show_regions(study, photo, answers, filters.label, view, explainer)

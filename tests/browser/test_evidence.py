@@ -1,0 +1,162 @@
+"""The Metrics and Review pages."""
+
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.painting import fill, finish, opened
+from tests.evaluation.made_up import (
+    MARKER,
+    add_model,
+    add_patients,
+    photos_on,
+    region_answer,
+    repaint,
+    screening_answer,
+    tongue,
+)
+from tongue_core.study.models import Kind
+from tongue_core.study.reviews import Verdict, list_reviews
+
+RANGES = "(plot) => ['xaxis', 'xaxis2', 'xaxis3'].map((axis) => plot._fullLayout[axis].range)"
+
+
+@pytest.fixture
+def clinic(study):
+    add_patients(study, range(16))
+    return study
+
+
+def settle(tab):
+    tab.wait_for_selector('[data-test-script-state="notRunning"]')
+
+
+def choose(tab, label, option):
+    settle(tab)
+    tab.get_by_role("combobox", name=label).click()
+    tab.get_by_role("option", name=option, exact=True).click()
+
+
+def figure(tab, name):
+    return tab.get_by_test_id("stMetric").filter(has_text=name).get_by_test_id("stMetricValue")
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_a_wrong_label_goes_from_the_metrics_through_review_to_its_reader_and_changes_the_score(
+    clinic, visit
+):
+    photo = photos_on(clinic, "train", "cancer")[0]
+    repaint(clinic, photo, tongue(4))
+    add_model(clinic, Kind.REGIONS, "model", {photo.id: region_answer(tongue(10))})
+
+    tab = visit(clinic, "metrics", reader="Reader B")
+    expect(figure(tab, "Abnormal IoU")).to_have_text("0.97")
+    tab.get_by_role("tab", name="Errors").click()
+    tab.get_by_role("button", name="30", exact=True).click()
+    expect(tab.get_by_text("1 of 1", exact=True)).to_be_visible()
+    expect(tab.get_by_role("row").last).to_have_text(re.compile(r"model\s+20\s+50\s+20\s+0.40\s+0.40\s+1.00"))
+    tab.get_by_label("Comment").fill("The patch is wider")
+    tab.keyboard.press("Tab")
+    tab.keyboard.press("l")
+    expect(tab.get_by_text("Sent back to Reader A")).to_be_visible()
+    assert [(one.photo_id, one.verdict, one.comment) for one in list_reviews(clinic)] == [
+        (photo.id, Verdict.LABEL_WRONG, "The patch is wider")
+    ]
+
+    desk = visit(clinic, "label", reader="Reader A")
+    assert opened(desk) == photo.id
+    expect(desk.locator("#sent-back")).to_contain_text("The patch is wider")
+    fill(desk, photo, 6 / 24, 5 / 16, 16 / 24, 10 / 16, label="2")
+    finish(desk)
+    assert clinic.value("SELECT help FROM revisions ORDER BY id DESC") == "[]"
+
+    tab.get_by_role("link", name="Metrics").click()
+    expect(figure(tab, "Abnormal IoU")).to_have_text("1.00")
+    expect(tab.get_by_text("1 training photo relabelled")).to_be_visible()
+    assert not clinic.rows("SELECT 1 FROM openings")
+
+
+def test_a_plotted_point_opens_its_photo_under_one_zoom_and_keys_walk_the_queue(clinic, visit):
+    worst, next_worst = photos_on(clinic, "train", "cancer")[:2]
+    add_model(clinic, Kind.REGIONS, "earlier")
+    add_model(
+        clinic,
+        Kind.REGIONS,
+        "model",
+        {worst.id: region_answer(tongue(2)), next_worst.id: region_answer(tongue(6))},
+    )
+    tab = visit(clinic, "metrics")
+    tab.get_by_role("tab", name="Errors").click()
+    point = tab.locator(".js-plotly-plot").nth(1).locator(".scatterlayer .point").nth(1)
+    point.scroll_into_view_if_needed()
+    settle(tab)
+    point.hover(force=True)
+    tab.locator(".hovertext").wait_for()
+    point.click(force=True)
+    expect(tab.get_by_text(f"1 of 1 · {next_worst.name}")).to_be_visible()
+
+    tab.get_by_role("button", name="Only a point").click()
+    expect(tab.get_by_text(f"1 of 24 · {worst.name}")).to_be_visible()
+    tab.get_by_text("Pixels", exact=True).click()
+    expect(tab.locator(".js-plotly-plot image")).to_have_count(6)
+    settle(tab)
+    plot = tab.locator(".js-plotly-plot")
+    x, y = centre(plot.locator(".nsewdrag").nth(1))
+    tab.mouse.move(x - 40, y - 30)
+    tab.mouse.down()
+    tab.mouse.move(x + 40, y + 30, steps=4)
+    tab.mouse.up()
+    tab.wait_for_function(f"({RANGES})(document.querySelector('.js-plotly-plot'))[0][0] > 50")
+    first, second, third = plot.evaluate(RANGES)
+    assert first == pytest.approx(second) and first == pytest.approx(third)
+
+    tab.keyboard.press("m")
+    expect(tab.get_by_text(f"2 of 24 · {next_worst.name}")).to_be_visible()
+    settle(tab)
+    tab.keyboard.press("ArrowLeft")
+    expect(tab.get_by_text(re.compile(r"Model wrong \(Reader A"))).to_be_visible()
+    choose(tab, "Second model", "earlier")
+    expect(tab.get_by_role("row").last).to_have_text(re.compile(r"earlier\s+50\s+50\s+50"))
+    tab.get_by_text("This patient's 2 photos").click()
+    expect(tab.get_by_text("Visit 2")).to_be_visible()
+
+
+def test_the_test_patients_open_only_on_request_and_lead_to_a_frozen_analysis_and_a_report(clinic, visit):
+    missed = photos_on(clinic, "test", "cancer")[0]
+    add_model(clinic, Kind.SCREENING, "model", {missed.id: screening_answer("normal")})
+    tab = visit(clinic, "metrics")
+    expect(figure(tab, "Referral sensitivity")).to_have_text("1.00")
+    tab.get_by_role("tab", name="Subgroups").click()
+    expect(tab.get_by_role("rowheader", name="South")).to_be_visible()
+    tab.get_by_role("radio", name="Test").click()
+    run = tab.get_by_role("button", name="Run the final evaluation")
+    run.wait_for()
+    tab.get_by_role("link", name="Review").click()
+    tab.get_by_role("link", name="Go to Metrics").click()
+    assert not clinic.rows("SELECT 1 FROM openings UNION SELECT 1 FROM shown")
+    run.click()
+    expect(figure(tab, "Referral sensitivity")).to_have_text("0.75")
+
+    settle(tab)
+    tab.get_by_role("tab", name="Report").click()
+    tab.get_by_label("Name of the analysis").fill("Submitted")
+    tab.get_by_role("button", name="Freeze").click()
+    expect(tab.get_by_text("Frozen as Submitted")).to_be_visible()
+    settle(tab)
+    tab.get_by_role("button", name="Write the report").click()
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Download the report").click()
+    report = Path(download.value.path()).read_text(encoding="utf-8")
+    assert "referred 3 of the 4 photos" in report and MARKER not in report
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="A line a photo").click()
+    assert f"{missed.study_id},patient" in Path(download.value.path()).read_text(encoding="utf-8")
+    choose(tab, "Frozen analysis", "Submitted")
+    expect(tab.get_by_text("Frozen as “Submitted” by Reader A").first).to_be_visible()
+    expect(figure(tab, "Referral sensitivity")).to_have_text("0.75")
