@@ -136,6 +136,16 @@ def test_a_report_survives_a_test_set_of_one_healthy_photo(clinic, kind):
     assert "On 1 photo of 1 patient" in html and "undefined" in html and ">nan" not in html
 
 
+@pytest.mark.parametrize("kind", Kind)
+def test_with_no_blind_label_there_is_no_headline_but_a_corrected_score(clinic, kind):
+    add_model(clinic, kind, "model")
+    clinic.write("INSERT INTO shown SELECT id, NULL, NULL, '' FROM photos")
+    report = build_report(clinic, columns=["site"])
+    assert "There are no photos to score" in report.html().decode() and report.downloads()
+    _, blind, corrected, *_ = report.chapters[0].tables[0].rows[0]
+    assert (blind.value, corrected.value) == (None, 1)
+
+
 def test_each_point_of_a_chart_leads_to_its_own_photos(clinic):
     odd = photos_on(clinic, "train", "normal")[0]
     model = add_model(clinic, Kind.SCREENING, "model", {odd.id: screening_answer("cancer", 0.99)})

@@ -48,7 +48,7 @@ def evaluate(
         click.echo(json.dumps(final.as_json(study, results, corrected), indent=2, allow_nan=False))
         return
     parts = [
-        f"{model.name}: {results.sample.title}, split {model.split}. Brackets hold 95% intervals.",
+        f"{model.name}: {results.sample.words}, split {model.split}. Brackets hold 95% intervals.",
         headline(results),
         changes_since_training(study, model),
         *all_tables(study, results, corrected, prevalence or DEFAULT_PREVALENCE),

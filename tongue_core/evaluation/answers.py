@@ -3,7 +3,6 @@
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tongue_core.arrays import Array, Probabilities
 from tongue_core.evaluation.records import model_classes
@@ -58,7 +57,7 @@ class Answers:
         """
         index = patient_index(self.patients)
 
-        def first_by(*keys: ArrayLike) -> Array:
+        def first_by(*keys: Array) -> Array:
             order = np.lexsort((*reversed(keys), index))
             return order[np.unique(index[order], return_index=True)[1]]
 

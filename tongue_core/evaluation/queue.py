@@ -60,13 +60,14 @@ def label_doubt(results: Results) -> Array:
 def error_kinds(results: Results, label: Label = Label.ABNORMAL) -> dict[str, Array]:
     """Which photos have each kind of error."""
     records = results.records
+    kinds: dict[str, Array]
     if results.model.kind is Kind.REGIONS:
         truth, _, both = class_counts(records["dots"], label)
         kinds = {
             "Mostly missed": both < truth / 2,
             "False alarm": false_alarms(records["dots"], label),
             "IoU under 0.5": photo_ious(records["dots"], label) < CORRECT_IOU,
-            "Lesion missed": (records["lesions"][..., 2] < records["lesions"][..., 0]).any(axis=1),
+            "Lesion missed": (records["lesions"][..., 0] - records["lesions"][..., 2]).sum(axis=1) > 0,
         }
     else:
         answers = Answers.of(results)

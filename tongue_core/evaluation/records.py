@@ -111,7 +111,7 @@ def _region_record(
 ) -> Array:
     assert isinstance(answer, RegionPrediction)
     mask = load_mask(study, truth_id)
-    dots, shape = mask_to_dots(mask), fitted_shape(*mask.shape, SCORED_LONG_SIDE)
+    dots, shape = mask_to_dots(mask), fitted_shape(photo.height, photo.width, SCORED_LONG_SIDE)
     mask, pixels = resize_mask(mask, *shape), answer.pixels(*shape)
     record = np.zeros((), record_type(model))
     record["dots"], record["pixels"] = confusion(dots, answer.dots), confusion(mask, pixels)

@@ -20,7 +20,7 @@ class Sample(StrEnum):
     """Test patients, with today's labels and exclusions."""
 
     @property
-    def title(self) -> str:
+    def words(self) -> str:
         return {
             Sample.TRAINING: "training patients, out of fold",
             Sample.TEST: "test patients",

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from tongue_core.arrays import Array
 from tongue_core.evaluation.answers import Answers
@@ -28,7 +29,7 @@ def photos_csv(results: Results) -> bytes:
     rows = zip(
         map(photo_study_id, results.photos.tolist()),
         map(patient_study_id, results.patients.tolist()),
-        *(np.where(column != column, None, column).tolist() for column in columns.values()),  # NaN is empty
+        *(np.ma.array(column, mask=pd.isna(column)).tolist() for column in columns.values()),
         strict=True,
     )
     return csv_bytes(["photo", "patient", *columns], rows)

@@ -6,7 +6,7 @@ from tongue_core.evaluation.answers import Answers
 from tongue_core.evaluation.final import openings
 from tongue_core.evaluation.records import SCORED_LONG_SIDE
 from tongue_core.evaluation.results import Results
-from tongue_core.evaluation.samples import Sample, learned_here
+from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.summary import counted, summarise
 from tongue_core.metrics.intervals import AMPLE_PATIENTS
 from tongue_core.networks.weights import SOURCES
@@ -39,11 +39,10 @@ def methods(study: Study, results: Results) -> dict[str, str]:
     """Paragraphs by heading."""
     model, settings = results.model, results.model.settings
     trained = "The model was trained in another study."
-    if learned_here(study, model) or "photos" in settings:
-        where = "" if learned_here(study, model) else " whose records are not in this study"
+    if not settings.get("imported"):
         trained = (
-            f"The model was trained on {counted(settings.get('photos', 0), 'photo')} of "
-            f"{counted(settings.get('patients', 0), 'patient')}{where}, and saved on {model.created_at[:10]}."
+            f"The model was trained on {model.created_at[:10]}, on {counted(settings['photos'], 'photo')} "
+            f"of {counted(settings['patients'], 'patient')}."
         )
     weights = [
         f"{SOURCES[key].repository} at revision {SOURCES[key].revision[:12]}"
@@ -95,7 +94,7 @@ def limits(study: Study, results: Results, corrected: Results | None) -> list[st
         f"The labels of {counted(imported, 'photo')} came from files. This report cannot tell who made "
         "those, or whether they were blind to any model.": imported > 0,
         "The model was trained elsewhere, so it cannot be checked here that these patients are new to it.": (
-            not learned_here(study, model)
+            model.settings.get("imported")
         ),
     }
     own = _region_limits(study, results) if model.kind is Kind.REGIONS else _screening_limits(study, results)

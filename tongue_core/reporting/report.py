@@ -152,11 +152,13 @@ def _chapter(
         if curve := stored_curve(study, training):
             summary.append(str(curve))
             charts.append(learning_chart(curve))
-    warning = analysis.loss if analysis else changes_since_training(study, model)
+    warnings = [analysis.loss if analysis else changes_since_training(study, model)]
+    if model.id not in [kept.id for kept in list_models(study)]:
+        warnings.append("The model has since been deleted, so the tables cannot list its training photos.")
     return Chapter(
         results,
         summary,
-        warnings=[warning] if warning else [],
+        warnings=list(filter(None, warnings)),
         patients=[
             cohort.flow_table(study, results),
             cohort.cohort_table(study, results, training, columns),

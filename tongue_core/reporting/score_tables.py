@@ -184,7 +184,9 @@ def screening_tables(results: Results, prevalence: float, *, by_patient: bool = 
 
 def comparison_table(first: Results, second: Results) -> Table:
     shared = shared_photos(first, second)[0]
-    rows = [[name, one.first, one.second, one.difference] for name, one in compare(first, second).items()]
+    rows: list[list[Cell]] = [
+        [name, one.first, one.second, one.difference] for name, one in compare(first, second).items()
+    ]
     note = (
         f"On the {counted(len(shared), 'photo')} of {counted(shared.patient_count, 'patient')} that are "
         "new to both. An interval of the difference that holds 0 does not tell the models apart."
@@ -195,7 +197,7 @@ def comparison_table(first: Results, second: Results) -> Table:
 
 def subgroup_table(study: Study, results: Results, column: str, fewest_patients: int = 1) -> Table:
     names = list(key_scores(results))[:4]
-    rows = []
+    rows: list[list[Cell]] = []
     for group, theirs in subgroups(study, results, column, fewest_patients).items():
         scores = key_scores(theirs)
         rows.append([group, theirs.patient_count, *(scores[name].estimate() for name in names)])
@@ -207,7 +209,7 @@ def agreement_tables(study: Study) -> list[Table]:
     tables = []
     if len(comparisons := agreement.load_comparisons(study)):
         by_class = {label.word.capitalize(): comparisons.agreement(label) for label in SHOWN_CLASSES}
-        rows = [[name, one.iou, one.dice, one.kappa] for name, one in by_class.items()]
+        rows: list[list[Cell]] = [[name, one.iou, one.dice, one.kappa] for name, one in by_class.items()]
         note = "By pixels, before adjudication: means over the photos where either reader has the class."
         tables.append(Table("Agreement on regions", ["", "IoU", "Dice", "Kappa"], rows, note))
     if pairs := agreement.diagnosis_pairs(study):

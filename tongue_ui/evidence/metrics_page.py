@@ -5,7 +5,7 @@ import streamlit as st
 from tongue_core.evaluation import final
 from tongue_core.evaluation.frozen import analysis_names, load_analysis
 from tongue_core.evaluation.results import Results
-from tongue_core.evaluation.samples import Sample, learned_here
+from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.summary import headline, key_scores
 from tongue_core.reporting.narrative import describe_split
 from tongue_core.reporting.tables import cell_text
@@ -55,23 +55,25 @@ def _chosen_view(study: Study) -> View:
     if st.session_state.get("frozen_analysis") not in names:
         with row:
             model, sample = scope.pick_scope(study)
-    name = names and row.selectbox(
-        "Frozen analysis",
-        names,
-        index=None,
-        placeholder="None: today's study",
-        key="frozen_analysis",
-        width=260,
-    )
+    name = None
+    if names:
+        name = row.selectbox(
+            "Frozen analysis",
+            names,
+            index=None,
+            placeholder="None: today's study",
+            key="frozen_analysis",
+            width=260,
+        )
     if name:
         analysis = load_analysis(study, name)
         model = analysis.results.model
-        st.caption(plain(f"{analysis} The model {model.name}, on {analysis.results.sample.title}."))
+        st.caption(plain(f"{analysis} The model {model.name}, on {analysis.results.sample.words}."))
         if analysis.loss:
             st.warning(plain(analysis.loss))
         return View(analysis.results, analysis=analysis)
 
-    origin = "" if learned_here(study, model) else " It was trained in another study."
+    origin = " It was trained in another study." if model.settings.get("imported") else ""
     st.caption(plain(f"A {model.method} model for {model.kind}.{origin} {describe_split(study, model)}"))
     scope.warn_if_stale(study, model)
     if sample is Sample.TRAINING:

@@ -59,7 +59,7 @@ def side_by_side(
                     figure, [], [], each.word.capitalize(), marker, bool((panel.labels == each).any()), cell
                 )
         else:
-            add_dots(figure, panel.labels, shape, panel.probabilities, **cell)
+            add_dots(figure, panel.labels, shape, panel.probabilities, row=1, col=column)
 
     named: set[str] = set()
     for trace in figure.data:
@@ -91,7 +91,7 @@ def _add_difference(
     patterns = (True, down % 3 > 0, across % 3 > 0)
     for where, pattern, (name, (colour, symbol)) in zip(outcomes, patterns, OUTCOMES.items(), strict=True):
         layer[where & pattern] = (*colour, 255)
-        rows, columns = ([], []) if pixels else np.nonzero(where)
+        rows, columns = np.nonzero(where & (not pixels))
         marker = {
             "color": f"rgb{colour}",
             "symbol": symbol,

@@ -80,7 +80,7 @@ def _scored(study: Study, model_names: list[str]) -> bool:
 def _downloads(study: Study, view: View) -> None:
     results, share = view.results, prevalence()
     st.subheader("Downloads")
-    st.caption(f"For {plain(results.model.name)}, on {results.sample.title}.")
+    st.caption(f"For {plain(results.model.name)}, on {results.sample.words}.")
     name = f"{downloads.slug(results.model.name)}-{results.sample}"
     _download(
         "Tables (CSV)",

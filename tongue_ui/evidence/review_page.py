@@ -115,7 +115,7 @@ def render(study: Study) -> None:
 def _filters(study: Study, results: Results, row: Any) -> Filters:
     model, regions = results.model, results.model.kind is Kind.REGIONS
     classes = [label.word for label in SHOWN_CLASSES] if regions else Answers.of(results).classes
-    optional = {"index": None, "placeholder": "Any"}
+    optional: dict[str, Any] = {"index": None, "placeholder": "Any"}
     class_name = row.selectbox("Class", classes, width=150, **optional)
     error = row.selectbox("Kind of error", list(queue.error_kinds(results)), width=200, **optional)
     readers = {reader.name: reader.id for reader in list_readers(study)}
@@ -149,8 +149,7 @@ def _filters(study: Study, results: Results, row: Any) -> Filters:
 def _place(queue_key: object, photos: Array, waiting: Array) -> int:
     """Where the reviewer left this queue, or else its worst photo that has no verdict."""
     kept_for, photo_id = st.session_state.get(PLACE_KEY, (None, None))
-    kept = np.flatnonzero(photos == photo_id) if kept_for == queue_key else ()
-    place = int(kept[0] if len(kept) else np.argmax(waiting))
+    place = int(np.argmax(photos == photo_id if kept_for == queue_key and photo_id in photos else waiting))
     st.session_state[PLACE_KEY] = queue_key, int(photos[place])
     return place
 
@@ -158,9 +157,11 @@ def _place(queue_key: object, photos: Array, waiting: Array) -> int:
 def _show_photo(study: Study, results: Results, photo: Photo, filters: Filters, bar: Any) -> Table:
     model, regions = results.model, results.model.kind is Kind.REGIONS
     hidden = {"label_visibility": "collapsed"}
-    view = regions and bar.segmented_control(
-        "View", review_photo.VIEWS, default=review_photo.DOTS, required=True, **hidden
-    )
+    view = review_photo.BARE
+    if regions:
+        view = bar.segmented_control(
+            "View", review_photo.VIEWS, default=review_photo.DOTS, required=True, **hidden
+        )
     screening_models = list_models(study, Kind.SCREENING)
     explain = bool(screening_models) and bar.toggle("Grad-CAM", value=not regions)
     models, notes = [model], st.container()

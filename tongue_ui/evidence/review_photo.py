@@ -43,7 +43,7 @@ def show_regions(
 ) -> Table:
     """Draws the pictures, and gives the figures that go under them."""
     mask, pixels = load_mask(study, photo.revision_id or 0), view == PIXELS
-    shape = fitted_shape(*mask.shape, SCORED_LONG_SIDE)
+    shape = fitted_shape(photo.height, photo.width, SCORED_LONG_SIDE)
     truth = resize_mask(mask, *shape) if pixels else mask_to_dots(mask)
     predicted = {name: answer.pixels(*shape) if pixels else answer.dots for name, answer in answers.items()}
     panels = [Panel("Ground truth", truth)]
@@ -82,8 +82,8 @@ def show_screening(
 ) -> Table:
     panels = [Panel(f"Diagnosed {photo.diagnosis} ({photo.basis})")]
     for model in models if explain else ():
-        classes = [answers[model.name].top_class, *([photo.diagnosis] if len(models) == 1 else [])]
-        panels += _heat_panels(study, photo, model, list(dict.fromkeys(classes)))
+        explained = [answers[model.name].top_class, *([photo.diagnosis] if len(models) == 1 else [])]
+        panels += _heat_panels(study, photo, model, list(dict.fromkeys(explained)))
     _show(study, photo, panels, Label.ABNORMAL, False)
     classes = list(dict.fromkeys(name for answer in answers.values() for name in answer.probabilities))
     rows = [

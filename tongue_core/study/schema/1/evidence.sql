@@ -26,7 +26,7 @@ CREATE INDEX reviews_by_photo ON reviews (photo_id);
 -- Each time that test patients were scored. It outlives the model, so that the count stays true.
 CREATE TABLE openings (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    model_id INTEGER REFERENCES models ON DELETE SET NULL,
+    model_id INTEGER NOT NULL,
     kind TEXT NOT NULL,
     split TEXT NOT NULL,
     purpose TEXT NOT NULL,
