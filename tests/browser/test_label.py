@@ -125,7 +125,7 @@ def test_two_tabs_keep_each_others_strokes_and_say_so(unread, visit):
     one, other = tabs = [visit(unread, "label", photo=1) for _ in range(2)]
     for tab in tabs:
         opened(tab)
-        press(tab, "s")
+        tab.get_by_label("Suggest as I paint").uncheck()
     stroke(one, photo, (0.2, 0.2), keys="1")
     wait_until_saved(one)
     stroke(other, photo, (0.4, 0.4), keys="2")

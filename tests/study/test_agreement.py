@@ -67,7 +67,9 @@ def test_differing_diagnoses_come_first_and_histology_is_no_opinion(study):
     add_diagnosis(study, 3, reader_id, "cancer", Basis.HISTOLOGY)
     same, _ = agreement.diagnosis_agreement(agreement.diagnosis_pairs(study))
     assert (same.hits, same.count, disputed(study)) == (1, 2, [1, 14, 13])
+    assert "diagnoses differ" in adjudication.finish_warning(study, 1, band(0, 0))
     add_diagnosis(study, 1, reader_id, "normal", Basis.PHOTO_ONLY, adjudication=True)
+    assert adjudication.finish_warning(study, 1, band(0, 0)) is None
     assert disputed(study) == [14, 13]
 
 

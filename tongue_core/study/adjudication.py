@@ -38,11 +38,7 @@ def open_disputes(comparisons: agreement.Comparisons, pairs: list[agreement.Diag
             )
         )
     )
-    differing = {
-        pair.photo_id: (pair.first, pair.second)
-        for pair in pairs
-        if pair.first != pair.second and not pair.adjudicated
-    }
+    differing = {pair.photo_id: (pair.first, pair.second) for pair in pairs if pair.disputed}
     photo_ids = sorted({photo_id for photo_id, share in shares.items() if share} | set(differing))
     disputes = [Dispute(photo_id, shares.get(photo_id), differing.get(photo_id)) for photo_id in photo_ids]
     return sorted(disputes, key=lambda dispute: (dispute.diagnoses is None, -(dispute.share or 0)))
@@ -96,7 +92,9 @@ def side_with(study: Study, reading: Reading, photo: Photo, reader_id: int, uid:
         readings.append(study, reading, [replace(entry, uid=uid)])
 
 
-def finish_warning(painted: Mask) -> str | None:
+def finish_warning(study: Study, photo_id: int, painted: Mask) -> str | None:
+    if any(pair.photo_id == photo_id and pair.disputed for pair in agreement.diagnosis_pairs(study)):
+        return "The readers' diagnoses differ, and you have not chosen one."
     if (painted == Label.UNSURE).any():
         return "Some of the photo is still yellow. It will be left out of training and scores."
     return None

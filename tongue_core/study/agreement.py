@@ -50,6 +50,10 @@ class DiagnosisPair:
     first: str
     second: str
 
+    @property
+    def disputed(self) -> bool:
+        return self.first != self.second and not self.adjudicated
+
 
 def latest_revisions(study: Study, photo_id: int) -> dict[int, int]:
     """Each reader's latest revision, by reader, in the order in which they first finished."""

@@ -40,10 +40,12 @@ class Revision:
     created_at: str
 
 
-def load_log(study: Study, reading: Reading) -> list[Entry]:
+def load_log(study: Study, reading: Reading, start: int = 0) -> list[Entry]:
+    """Without the first `start` entries."""
     entries = []
     for uid, text, mask_png in study.rows(
-        f"SELECT uid, entry, mask FROM log WHERE reading_id = {_READING} ORDER BY position", reading.key
+        f"SELECT uid, entry, mask FROM log WHERE reading_id = {_READING} AND position > ? ORDER BY position",
+        (*reading.key, start),
     ):
         action, label, points, width, source = json.loads(text)
         points = tuple(map(tuple, points))

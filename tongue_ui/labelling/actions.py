@@ -75,7 +75,7 @@ def save(at: Opened, sent: Json) -> Json:
             )
         else:
             refusal = "That diagnosis is no longer one of the study's classes: reload and choose again."
-    log = [] if sent["known"] is None else readings.load_log(study, reading)[sent["known"] :]
+    log = [] if sent["known"] is None else readings.load_log(study, reading, sent["known"])
     return {
         "entries": [entry_json(entry) for entry in log],
         "draft": readings.is_draft(study, reading),
@@ -93,11 +93,12 @@ def finish(at: Opened, sent: Json) -> Json:
 
 def _finish_warning(at: Opened) -> str | None:
     log = readings.load_log(at.study, at.reading)
+    painted = proposals.small_mask(log, at.photo)
+    if at.reading.adjudication and (unsettled := adjudication.finish_warning(at.study, at.photo.id, painted)):
+        return unsettled
     if not in_effect(log) or not readings.is_draft(at.study, at.reading):
         return None
-    painted = proposals.small_mask(log, at.photo)
-    if at.reading.adjudication:
-        return adjudication.finish_warning(painted)
+    # First what can be said without waiting for the outline.
     return labelling.finish_warning(painted, None) or labelling.finish_warning(
         painted, proposals.tongue_if_known(at.study, at.photo)
     )

@@ -38,12 +38,7 @@ def show_desk(study: Study, reader: Reader, photo_id: int | None, *, adjudicatio
             stroke_color=TRACE_COLOUR,
             update_streamlit=False,
         )
-    # The helper moves the canvas onto the photo, and what stays behind is not needed.
-    st.html(
-        "<style>[data-testid=stLayoutWrapper]:has(> .st-key-drawing_canvas) {display: none}"
-        "[data-testid=stMainBlockContainer] {padding: 1rem 1rem 0 !important}"
-        "[data-testid=stHeader] {width: 3.5rem}</style>"
-    )
+    st.html(WEB / "page.css")
     helper = st.components.v2.component(
         "labelling_desk",
         html=(WEB / "desk.html").read_text(encoding="utf-8"),

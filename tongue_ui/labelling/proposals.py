@@ -44,8 +44,7 @@ def tongue_if_known(study: Study, photo: Photo) -> Mask | None:
     """The outline, to check a reading against. Finishing does not wait for a download or fail without one."""
     with suppress(TongueMapError, RuntimeError, TimeoutError):
         asked = _checker.submit(worker.call, suggesting.propose_outline, study, photo.id)
-        proposal = asked.result(OUTLINE_PATIENCE_SECONDS)
-        return None if proposal.doubt else proposal.mask
+        return asked.result(OUTLINE_PATIENCE_SECONDS).mask
     return None
 
 

@@ -16,11 +16,9 @@ export class Desk {
 
   constructor(root, data, signal) {
     Object.assign(this, { address: data.address, element: root.getElementById("desk"), signal });
-    // The desk fills the window below whatever the page shows above it.
-    this.element.style.setProperty("--top", `${Math.max(0, this.element.getBoundingClientRect().top)}px`);
     this.panel = new Panel(root);
     this.stage = new Stage(root, data, signal);
-    this.help = new Help(root, this.stage, (...notice) => this.panel.notify(...notice));
+    this.help = new Help(root, this.stage, data.address, (...notice) => this.panel.notify(...notice));
     this.#listen(root, signal);
     this.#holding(async () => {
       await this.stage.surface.load(signal);
@@ -107,8 +105,10 @@ export class Desk {
     return (await post(`${this.address}/find`, { photo: photoId, skipped })).photo;
   }
 
-  async #open(photoId) {
-    const photo = await this.#find(photoId);
+  async #open(photoId, alsoSkipped) {
+    // The desk fills the window below whatever the page shows above it.
+    this.element.style.setProperty("--top", `${Math.max(0, this.element.getBoundingClientRect().top)}px`);
+    const photo = await this.#find(photoId, alsoSkipped);
     if (!photo) return this.#showNothing();
     const reading = new Reading(this.address, photo);
     const prepared = this.#upcoming?.address === reading.address ? this.#upcoming.whole : null;
@@ -190,7 +190,7 @@ export class Desk {
     if (warning) return this.#question(warning, unaccepted ? "accept" : !this.details.readers.length && "fill");
     this.#skipped.delete(reading.photo.id);
     const news = `${this.details.title} is finished${painted ? "" : ", with a diagnosis only"}.`;
-    await this.#open(null);
+    await this.#open(null, [reading.photo.id]);
     this.panel.notify(news, "news");
   }
 

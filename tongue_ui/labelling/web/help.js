@@ -7,11 +7,17 @@ export class Help {
   #asked = null;
   #ignored = null;
 
-  constructor(root, stage, notify) {
+  constructor(root, stage, readerAddress, notify) {
     const get = (id) => root.getElementById(id);
     Object.assign(this, { stage, notify, on: get("suggest"), model: get("model"), bar: get("proposed") });
     this.words = get("proposed-words");
-    this.on.onchange = this.model.onchange = () => this.follow();
+    // A reader who means to work unaided should not be shown a suggestion after a reload.
+    const unaided = `tonguemap-unaided ${readerAddress}`;
+    this.on.checked = localStorage.getItem(unaided) !== "true";
+    this.on.onchange = this.model.onchange = () => {
+      this.follow();
+      localStorage.setItem(unaided, !this.on.checked);
+    };
   }
 
   open(reading, { modelAllowed, modelByDefault }) {

@@ -13,6 +13,7 @@ export function mount({ parentElement: root, data }) {
     const leaving = new AbortController();
     const desk = new Desk(root, data, leaving.signal);
     listenToKeys(root, leaving.signal);
+    closeConnectionDialogs(leaving.signal);
     mounted.set(root, { desk, leaving });
   }
   const { desk, leaving } = mounted.get(root);
@@ -21,4 +22,13 @@ export function mount({ parentElement: root, data }) {
     leaving.abort();
     mounted.delete(root);
   };
+}
+
+// Streamlit covers the page when its connection drops, which would swallow the next stroke.
+// Painting goes on without a connection, and the desk itself says what is not yet saved.
+function closeConnectionDialogs(signal) {
+  const close = () => document.querySelector('[data-testid="stDialog"] button[aria-label="Close"]')?.click();
+  const watcher = new MutationObserver(close);
+  watcher.observe(document.body, { childList: true, subtree: true });
+  signal.addEventListener("abort", () => watcher.disconnect());
 }

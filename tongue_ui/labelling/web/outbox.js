@@ -28,7 +28,7 @@ class Outbox {
       const kept = { address: this.address, order: lastOrder, item };
       localStorage.setItem(PREFIX + item.uid, JSON.stringify(kept));
     } catch {
-      // Storage is full or switched off. The item is still sent, and leaving is questioned if that fails.
+      // Storage is full. The item is still sent, and leaving is questioned if that fails.
     }
     this.flush();
   }

@@ -129,6 +129,7 @@ export class Stage {
 
   #measure() {
     const { width, height } = this.element.getBoundingClientRect();
+    this.pointers.lift();
     if (width && height) this.view.resize(width, height);
   }
 
