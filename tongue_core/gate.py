@@ -79,15 +79,12 @@ class Gate:
         """The photo's tokens, and why it cannot be assessed, if so."""
         view = network_view(picture)
         tokens = cached_tokens(picture, cache, view)
-        return tokens, self.reason(picture, view, gist(tokens))
+        if min(picture.height, picture.width) < SMALLEST_SIDE:
+            return tokens, "The photo is too small: use the camera's original."
+        return tokens, picture_fault(view) or self.strangeness(gist(tokens))
 
     def check(self, picture: Picture, cache: ArrayCache) -> str | None:
         return self.look(picture, cache)[1]
-
-    def reason(self, picture: Picture, view: Rgb, photo_gist: Array) -> str | None:
-        if min(picture.height, picture.width) < SMALLEST_SIDE:
-            return "The photo is too small: use the camera's original."
-        return picture_fault(view) or self.strangeness(photo_gist)
 
     def strangeness(self, photo_gist: Array) -> str | None:
         if np.linalg.norm(photo_gist - self.centre) <= self.limit:

@@ -10,7 +10,6 @@ from tongue_core.arrays import Array
 PATCH = 14
 WIDTH = 384
 HEADS = 6
-BLOCKS = 12
 NORM_EPSILON = 1e-6
 
 Tensor: TypeAlias = Any
@@ -42,19 +41,12 @@ def forward(
     tokens = ops.linear(patches, projection, np.zeros(WIDTH, np.float32))
     states = [ops.add(tokens, _token_offsets(weights, side))]
     for block in range(1, max(blocks) + 1):
-        entering = attention_input(ops, weights, block, states[-1])
-        states.append(finish_block(ops, weights, block, states[-1], entering))
+        states.append(_block(ops, weights, block, states[-1]))
     return [states[block] for block in blocks]
 
 
-def attention_input(ops: Operations, weights: dict[str, Array], block: int, tokens: Tensor) -> Tensor:
-    return ops.layer_norm(tokens, *_layer(weights, block, "norm1"))
-
-
-def finish_block(
-    ops: Operations, weights: dict[str, Array], block: int, tokens: Tensor, entering: Tensor
-) -> Tensor:
-    """The rest of a block, given its input and what `attention_input` made of that."""
+def _block(ops: Operations, weights: dict[str, Array], block: int, tokens: Tensor) -> Tensor:
+    entering = ops.layer_norm(tokens, *_layer(weights, block, "norm1"))
     query, key, value = (
         ops.linear(entering, *_layer(weights, block, f"attention.attention.{name}"))
         for name in ("query", "key", "value")

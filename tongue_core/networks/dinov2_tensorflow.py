@@ -1,4 +1,4 @@
-"""DINOv2 in float32 on TensorFlow: the path for any computer, and the one with gradients."""
+"""DINOv2 in float32 on TensorFlow: the path for any computer."""
 
 from collections.abc import Callable
 

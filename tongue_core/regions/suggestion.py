@@ -26,7 +26,7 @@ class Spread:
     noise: float = 0.1
 
 
-AFTER_A_MODEL = Spread(reach=2.0, selectivity=1.0, far_share=0.1)
+AFTER_A_MODEL = Spread(reach=1.2, selectivity=1.0, far_share=0.1)
 FROM_STROKES = Spread(reach=3.0, selectivity=2.0, far_share=0.5)
 
 

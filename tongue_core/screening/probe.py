@@ -17,6 +17,7 @@ from tongue_core.progress import Progress
 from tongue_core.results import Parameters, ScreeningPrediction, Trained
 from tongue_core.screening.pooling import pool
 from tongue_core.screening.referral import DEFAULT_SENSITIVITY, Decision, patients_needed, seen_classes
+from tongue_core.screening.token_cam import token_cam
 
 INVERSE_PENALTY = 3.0
 """scikit-learn's C, times the number of features."""
@@ -34,12 +35,9 @@ class ProbeModel:
         return self._answer(*self.gate.look(picture, cache))
 
     def explain(self, picture: Picture, cache: ArrayCache) -> tuple[ScreeningPrediction, dict[str, Array]]:
-        from tongue_core.screening.token_cam import token_cam
-
-        view = features.network_view(picture)
-        tokens, maps = token_cam(view, self.weights)
-        answer = self._answer(tokens, self.gate.reason(picture, view, gist(tokens)))
-        return answer, dict(zip(self.decision.classes, maps, strict=True))
+        tokens, reason = self.gate.look(picture, cache)
+        maps = dict(zip(self.decision.classes, token_cam(tokens, self.weights), strict=True))
+        return self._answer(tokens, reason), maps
 
     def _answer(self, tokens: Array, reason: str | None) -> ScreeningPrediction:
         return self.decision.answer((self.weights * pool(tokens).ravel()).sum(axis=1) + self.bias, reason)
