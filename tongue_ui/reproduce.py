@@ -12,14 +12,14 @@ from tongue_core.networks.backbones import BACKBONES, EFFICIENTNET_B0
 from tongue_core.networks.schedule import MAX_EPOCHS
 from tongue_core.screening.comparison import Table, distinct_recipes
 from tongue_core.screening.recipe import Recipe
-from tongue_core.study.models import Kind, check_name
+from tongue_core.study.models import Kind
 from tongue_core.study.photos import count_photos
 from tongue_core.study.splits import DEFAULT_SPLIT, list_splits
 from tongue_core.study.store import Study
 from tongue_ui.job_panel import duration
 from tongue_ui.text import plain
+from tongue_ui.training import JOB_GROUP, start_training
 
-JOB_GROUP = "train"
 SWITCHES = {
     "transfer": ("Transfer stage", "Train the head first, on the frozen backbone."),
     "augment": ("Augmentation", "Random rotation, zoom, flips and shifts."),
@@ -52,9 +52,7 @@ def _crops(study: Study, split: str, max_epochs: int) -> None:
         name = st.text_input("Model name", "crops", key="reproduce_crops_name", width=280)
         _show_estimate(training_time.crops_work(photos, max_epochs), photos)
         if st.button("Train the crop method", key="reproduce_crops"):
-            _start_training(
-                study, name, kind=Kind.REGIONS, method="crops", split=split, max_epochs=max_epochs
-            )
+            start_training(study, name, kind=Kind.REGIONS, method="crops", split=split, max_epochs=max_epochs)
 
 
 def _screening(study: Study, split: str, max_epochs: int) -> None:
@@ -82,7 +80,7 @@ def _screening(study: Study, split: str, max_epochs: int) -> None:
         return
     _show_estimate(training_time.recipe_work(recipe, photos), photos)
     if st.button("Train this recipe", key="reproduce_finetune"):
-        _start_training(study, name, kind=Kind.SCREENING, method="finetune", split=split, **options)
+        start_training(study, name, kind=Kind.SCREENING, method="finetune", split=split, **options)
 
 
 def _comparison(study: Study, split: str, max_epochs: int) -> None:
@@ -111,7 +109,7 @@ def _show_table(table: Table) -> None:
         st.table([{heading: plain(cell) for heading, cell in row.items()} for row in rows], hide_index=True)
         data = csv_bytes(list(rows[0]), [list(row.values()) for row in rows])
         name = f"{table.title} {label}".lower().replace(" ", "-")
-        st.download_button("Download CSV", data, f"{name}.csv", "text/csv", key=name, type="tertiary")
+        st.download_button(f"Download {name}.csv", data, f"{name}.csv", "text/csv", type="tertiary")
 
 
 def _enough_photos(study: Study, kind: Kind, split: str) -> int | None:
@@ -130,13 +128,3 @@ def _show_estimate(work: training_time.Work, photos: int) -> None:
         "The low end is if every stage stops as early as it can, the high end if none stops early. "
         "A graphics card is not counted."
     )
-
-
-def _start_training(study: Study, name: str, **arguments: Any) -> None:
-    try:
-        name = check_name(name)
-    except TongueMapError as error:
-        st.error(plain(error))
-        return
-    background.start(study, f"Training {name}", JOB_GROUP, training.training_job, name=name, **arguments)
-    st.rerun()

@@ -1,11 +1,11 @@
 """The `compare` command."""
 
-import shutil
 from pathlib import Path
 
 import click
 
 from tongue_core.cli.terminal import TerminalProgress, study_argument
+from tongue_core.jobs.training import command_checkpoints
 from tongue_core.networks.schedule import MAX_EPOCHS
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study
@@ -25,11 +25,10 @@ def compare(folder: Path, max_epochs: int, split: str) -> None:
     from tongue_core.jobs import reproducing
 
     study = Study.open(folder)
-    checkpoints = study.folder / "jobs" / "compare"
-    comparison = reproducing.compare(
-        study, max_epochs=max_epochs, split=split, progress=TerminalProgress(), checkpoints=checkpoints
-    )
-    shutil.rmtree(checkpoints, ignore_errors=True)
+    with command_checkpoints(study, "backbones and ablation") as checkpoints:
+        comparison = reproducing.compare(
+            study, max_epochs=max_epochs, split=split, progress=TerminalProgress(), checkpoints=checkpoints
+        )
     click.echo(comparison.describe())
     for table in comparison.tables():
         click.echo(f"\n{table.title}\n\n{_markdown(table.summary)}\n\n{_markdown(table.by_class)}")

@@ -32,7 +32,8 @@ def cut(picture: Picture, centres: Array) -> Array:
     scale = long_side / max(picture.height, picture.width)
     shape = max(1, round(picture.height * scale)), max(1, round(picture.width * scale))
     scaled = resize(picture.load(long_side), *shape)
-    padded = cv2.copyMakeBorder(scaled, *[CROP_SIZE // 2] * 4, cv2.BORDER_REFLECT)
+    half = CROP_SIZE // 2
+    padded = cv2.copyMakeBorder(scaled, half, half, half, half, cv2.BORDER_REFLECT)
     corners = np.rint(centres * shape).astype(int)
     return np.stack([padded[top : top + CROP_SIZE, left : left + CROP_SIZE] for top, left in corners])
 

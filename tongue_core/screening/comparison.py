@@ -1,7 +1,7 @@
 """The screening paper's two experiments: the backbone comparison and the ablation, and their tables."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -35,11 +35,12 @@ class Table:
 
 def experiments(max_epochs: int) -> dict[str, list[Recipe]]:
     """Each table's runs. The plain EfficientNetB0 is in both."""
-    plain: dict[str, Any] = {"augment": False, "balance": False, "fine_tune": False, "max_epochs": max_epochs}
-    additions = ["augment", "balance", "fine_tune"]
+    plain = Recipe(augment=False, balance=False, fine_tune=False, max_epochs=max_epochs)
+    augmented = replace(plain, augment=True)
+    balanced = replace(augmented, balance=True)
     return {
-        "Backbones": [Recipe(backbone, **plain) for backbone in BACKBONES],
-        "Ablation": [Recipe(**plain | dict.fromkeys(additions[:added], True)) for added in range(4)],
+        "Backbones": [replace(plain, backbone=backbone) for backbone in BACKBONES],
+        "Ablation": [plain, augmented, balanced, replace(balanced, fine_tune=True)],
     }
 
 

@@ -60,10 +60,10 @@ def class_weights(counts: Sequence[int] | Array) -> Array:
 
 def augmented(pixels: Rgb, random: np.random.Generator) -> Rgb:
     """A random view: turned, zoomed, flipped and shifted, with the nearest pixel filling the gaps."""
-    size = pixels.shape[1::-1]
-    view = random_view(*size, random)
+    height, width = pixels.shape[:2]
+    view = random_view(width, height, random)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(pixels, view, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(pixels, view, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
 def random_view(width: int, height: int, random: np.random.Generator) -> Array:
