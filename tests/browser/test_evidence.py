@@ -118,8 +118,9 @@ def test_a_plotted_point_opens_its_photo_under_one_zoom_and_keys_walk_the_queue(
 
     tab.keyboard.press("m")
     expect(tab.get_by_text(f"2 of 24 · {next_worst.name}")).to_be_visible()
+    expect(tab.get_by_role("button", name="Previous")).to_be_enabled()
     settle(tab)
-    tab.keyboard.press("ArrowLeft")
+    tab.keyboard.press("p")
     expect(tab.get_by_text(re.compile(r"Model wrong \(Reader A"))).to_be_visible()
     choose(tab, "Second model", "earlier")
     expect(tab.get_by_role("row").last).to_have_text(re.compile(r"earlier\s+50\s+50\s+50"))

@@ -1,6 +1,7 @@
 """A screening model's results in the form that the metrics take, by photo or by patient."""
 
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class Answers:
     turned_away: Array
 
     @staticmethod
+    @lru_cache(maxsize=4)
     def of(results: Results) -> "Answers":
         known, records, diagnoses = model_classes(results.model), results.records, results.diagnoses.tolist()
         classes = [*known, *sorted(set(diagnoses) - set(known))]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,7 @@ def shared_photos(first: Results, second: Results) -> tuple[Results, Results]:
     return first.take(ours), replace(second.take(theirs), patients=first.patients[ours])
 
 
+@lru_cache(maxsize=4)
 def compare(first: Results, second: Results) -> dict[str, Comparison]:
     ours, theirs = map(key_scores, shared_photos(first, second))
     return {

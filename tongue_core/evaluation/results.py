@@ -19,7 +19,7 @@ QUICKLY_SCORED = {Kind.REGIONS: 40, Kind.SCREENING: 500}
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """One entry of each array a photo."""
+    """One entry of each array a photo. It never changes, so what is computed from it can be cached."""
 
     model: Model
     sample: Sample

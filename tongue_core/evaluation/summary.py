@@ -33,6 +33,7 @@ def summarise(results: Results) -> Summary:
     return counts | _screening(answers) | {"by_patient": _screening(answers.by_patient())}
 
 
+@lru_cache(maxsize=4)
 def key_scores(results: Results) -> dict[str, Score]:
     """The scores by which models and subgroups are compared. The first leads."""
     if results.model.kind is Kind.REGIONS:
@@ -55,6 +56,7 @@ def key_scores(results: Results) -> dict[str, Score]:
     }
 
 
+@lru_cache(maxsize=2)
 def baseline_of(results: Results) -> Results:
     """The same photos answered trivially: by the average map (dots only), or as the commonest class."""
     records = results.records.copy()

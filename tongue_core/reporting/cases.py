@@ -38,6 +38,9 @@ def best_and_worst(study: Study, results: Results) -> dict[str, list[Case]]:
     worst, best = order[:CASES], order[CASES:][::-1]
     if results.model.kind is Kind.REGIONS:
         best = best[class_counts(results.records["dots"][best], Label.ABNORMAL)[0] > 0]
+    else:
+        # The best of each diagnosis, in the study's order. Otherwise they would all be of the easiest.
+        best = best[np.unique(Answers.of(results).truth[best], return_index=True)[1]]
     return {
         title: [_case(study, results.take(np.array([row]))) for row in rows]
         for title, rows in (("Worst cases", worst), ("Best cases", best[:CASES]))

@@ -125,7 +125,14 @@ def _screening_limits(study: Study, results: Results) -> dict[str, bool]:
         (Basis.HISTOLOGY, json.dumps(results.truths.tolist())),
     )
     everyone = results.model.settings.get("refers_everyone")
+    referred, target = (
+        summarise(results)["referral"].get("sensitivity"),
+        results.model.settings["target_sensitivity"],
+    )
     return {
+        f"The interval of the referral sensitivity reaches below the target of {target:.0%}.": (
+            bool(referred and referred.count) and referred.low < target
+        ),
         f"Some classes have few patients: {few}.": bool(few),
         f"{unproven} of the {len(results)} diagnoses were not confirmed by histology.": unproven > 0,
         f"The model refers every photo. {everyone}": bool(everyone),

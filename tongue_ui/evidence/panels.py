@@ -22,7 +22,7 @@ LAYER_OPACITY = 0.45
 OUTCOMES = {
     "Hit": ((0, 229, 255), "star"),
     "Missed": ((255, 196, 0), "x"),
-    "False alarm": ((170, 0, 255), "triangle-up"),
+    "False alarm": ((25, 25, 35), "triangle-up"),
 }
 
 
@@ -96,7 +96,7 @@ def _add_difference(
             "color": f"rgb{colour}",
             "symbol": symbol,
             "size": 14,
-            "line": {"color": "#1c2b33", "width": 0.7},
+            "line": {"color": "#1c2b33" if max(colour) > 128 else "white", "width": 0.8},
         }
         _add_marks(figure, xs[columns], ys[rows], name, marker, True, cell)
     if pixels:

@@ -1,5 +1,6 @@
 """The Review page: a queue of photos, worst first, and a verdict on each with one key."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,19 +16,18 @@ from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.summary import SHOWN_CLASSES
 from tongue_core.reporting.tables import Table
 from tongue_core.study.models import Kind, list_models
-from tongue_core.study.people import get_reader, list_readers
+from tongue_core.study.people import list_readers
 from tongue_core.study.photos import Photo, get_photo
-from tongue_core.study.reviews import Verdict, add_review, author_of, list_reviews
+from tongue_core.study.reviews import author_of
 from tongue_core.study.store import Study
 from tongue_ui import session
-from tongue_ui.evidence import review_photo, scope
+from tongue_ui.evidence import review_photo, scope, verdicts
 from tongue_ui.evidence.displays import show_tables, style_tables
 from tongue_ui.navigation import stop_with_next_step
-from tongue_ui.notices import cannot_assess, shown_errors
+from tongue_ui.notices import cannot_assess
 from tongue_ui.text import plain
 
 PLACE_KEY = "review_place"
-VERDICT_KEYS = {Verdict.AGREE: "A", Verdict.MODEL_WRONG: "M", Verdict.LABEL_WRONG: "L"}
 
 
 def render(study: Study) -> None:
@@ -52,8 +52,7 @@ def render(study: Study) -> None:
     queue_key = (model.id, side, filters)
     place = _place(queue_key, photos, waiting)
     photo = get_photo(study, int(photos[place]), model.split)
-    truth_id = getattr(photo, model.kind.truth_column)
-    reader = author_of(study, model.kind, truth_id)
+    reader = author_of(study, model.kind, getattr(photo, model.kind.truth_column))
     bar = st.container(horizontal=True, vertical_alignment="center")
     left = f"{waiting.sum():,} to review" if waiting.any() else "**all reviewed**"
     bar.markdown(
@@ -61,53 +60,18 @@ def render(study: Study) -> None:
         f"read by {plain(reader.name)} · {left}",
         width="stretch",
     )
-    figures = _show_photo(study, results, photo, filters, bar)
+    show_tables(_show_photo(study, results, photo, filters, bar))
 
-    def move(to: int) -> None:
-        st.session_state[PLACE_KEY] = queue_key, int(photos[to])
+    def move(steps: int) -> None:
+        st.session_state[PLACE_KEY] = queue_key, int(photos[(place + steps) % len(photos)])
 
-    def record(verdict: Verdict) -> None:
-        with shown_errors():
-            comment = st.session_state.get(f"comment_{photo.id}", "")
-            add_review(
-                study, photo.id, reviewer.id, model.kind, verdict, comment, model=model, truth_id=truth_id
-            )
-            sent = f" Sent back to {plain(reader.name)}." if verdict is Verdict.LABEL_WRONG else ""
-            st.toast(f"Recorded: {verdict}.{sent}")
-            # The next that waits, going round to the start. With none left, this photo stays.
-            move(
-                (place + 1 + int(np.argmax(np.roll(waiting, -place - 1)))) % len(photos)
-                if waiting.any()
-                else place
-            )
-
+    # To the next photo that waits, going round past the end.
+    onward = 1 + int(np.argmax(np.roll(waiting, -place - 1)))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.text_input(
-            "Comment",
-            key=f"comment_{photo.id}",
-            placeholder="Comment, if any. Tab leaves this box.",
-            label_visibility="collapsed",
-        )
-        for verdict, key in VERDICT_KEYS.items():
-            # The photo is in the key, so a second press cannot land on a photo that is not yet on screen.
-            st.button(
-                verdict.capitalize(),
-                f"{key}_{photo.id}",
-                on_click=record,
-                args=(verdict,),
-                shortcut=key,
-                type="primary",
-            )
-        st.button("Back", on_click=move, args=(place - 1,), shortcut="Left", disabled=place == 0)
-        st.button(
-            "Skip", on_click=move, args=(place + 1,), shortcut="Right", disabled=place + 1 == len(photos)
-        )
-    show_tables(figures)
-    for review in list_reviews(study, photo.id):
-        if review.kind is model.kind:
-            earlier = "" if review.truth_id == truth_id else ", on an earlier label"
-            who = f"{get_reader(study, review.reviewer_id).name}, {review.created_at[:10]}{earlier}"
-            st.caption(f"**{review.verdict.capitalize()}** ({plain(who)}) {plain(review.comment)}")
+        verdicts.ask(study, model, photo, reviewer, then=partial(move, onward))
+        st.button("Previous", on_click=move, args=(-1,), shortcut="P", disabled=place == 0)
+        st.button("Next", on_click=move, args=(1,), shortcut="N", disabled=place + 1 == len(photos))
+    verdicts.show_earlier(study, model, photo)
     review_photo.show_visits(study, photo, results)
     scope.warn_if_stale(study, model)
 
