@@ -18,7 +18,7 @@ from tongue_core.study.store import Study
 @click.option("--out", type=PATH, required=True, help="The folder for <stem>.json and <stem>.png.")
 @click.option("--force", is_flag=True, help="Give dots or probabilities even where the model cannot judge.")
 def predict(folder: Path, model: str, photos: tuple[Path, ...], out: Path, force: bool) -> None:
-    """Predict photo files or folders with MODEL, or with the built-in `outline`. Urgent ones are listed first."""
+    """Predict photos or folders with MODEL, or the built-in `outline`. Urgent ones are listed first."""
     lines, failures = [], 0
     results = predict_files(Study.open(folder), model, photos, out, force=force, progress=TerminalProgress())
     for path, result in results:

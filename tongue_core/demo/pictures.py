@@ -21,7 +21,7 @@ def synthetic_tongue(seed: int, diagnosis: str = "benign") -> tuple[Rgb, Mask]:
 
     picture = SKIN_TONES[random.integers(len(SKIN_TONES))] * (1 + 0.03 * _noise(random, 60))[..., None]
     mouth = np.hypot(x / 1.28, (y + 0.5) / 0.62)
-    _blend(picture, (172, 88, 92), (1.2 - mouth) * 30)
+    _blend(picture, (168, 98, 94), (1.2 - mouth) * 14)
     _blend(picture, (52, 18, 24), (1 - mouth) * 30)
     tooth_edge = -0.93 + 0.1 * x**2 + 0.05 * np.abs(np.sin(x * 9)) ** 0.4
     _blend(picture, (236, 228, 208), np.minimum((tooth_edge - y) * 90, (0.98 - mouth) * 40))
@@ -29,9 +29,9 @@ def synthetic_tongue(seed: int, diagnosis: str = "benign") -> tuple[Rgb, Mask]:
     taper = 1 - 0.16 * np.clip(y, 0, 1)
     edge = (np.abs(x / taper) ** 2.5 + np.abs(np.where(y < 0, y / 0.8, y)) ** 2.5) ** 0.4
     edge += 0.012 * _noise(random, 50)
-    shading = 1.04 - 0.24 * edge**4 - 0.22 * np.clip(-y - 0.3, 0, 1) - 0.06 * np.exp(-((x / 0.07) ** 2))
-    papillae = 0.03 * _noise(random, 3) + 0.015 * _noise(random, 25)
-    tongue = np.array(random.normal((214, 122, 128), 7), np.float32) * (shading + papillae)[..., None]
+    tongue = _mucosa(x, y, edge, random)
+    # Its shadow on the lip and chin.
+    picture *= 1 - 0.5 * np.exp(-np.clip(edge - 1, 0, None) * 9)[..., None]
 
     mask = np.where(edge < 1, np.uint8(Label.NORMAL), np.uint8(Label.OTHER))
     if diagnosis != "normal":
@@ -40,6 +40,20 @@ def synthetic_tongue(seed: int, diagnosis: str = "benign") -> tuple[Rgb, Mask]:
     _blend(picture, tongue, (1 - edge) * 80 + 0.5)
     picture = picture * random.uniform(0.85, 1.08) + 2 * _noise(random, 1)[..., None]
     return np.clip(picture, 0, 255).astype(np.uint8), mask
+
+
+def _mucosa(x: Array, y: Array, edge: Array, random: np.random.Generator) -> Array:
+    """A wet, rounded surface with a pale coat, a middle groove and papillae."""
+    surface = np.zeros((*x.shape, 3), np.float32) + random.normal((205, 118, 124), 5).astype(np.float32)
+    coat = np.exp(-((x / 0.75) ** 2) - ((y + 0.3) / 0.85) ** 2)
+    _blend(surface, (214, 188, 182), coat * (0.6 + 0.1 * _noise(random, 14) + 0.16 * _noise(random, 3)))
+    _blend(surface, (190, 88, 98), (_noise(random, 5) - 1.2) * 0.9)
+    groove = np.exp(-(((x + 0.012 * _noise(random, 30)) / 0.07) ** 2) - (y / 0.6) ** 2)
+    shading = 1.06 - 0.22 * edge**5 - 0.3 * np.clip(-y - 0.35, 0, 1) - 0.09 * groove
+    surface *= (shading + 0.02 * _noise(random, 2) + 0.015 * _noise(random, 25))[..., None]
+    shine = np.exp(-(((np.abs(x) - 0.4) / 0.25) ** 2) - ((y - 0.45) / 0.25) ** 2)
+    _blend(surface, (250, 238, 238), shine * np.clip(_noise(random, 3) - 0.5, 0, 1) * 0.7)
+    return surface
 
 
 def _draw_lesion(tongue: Array, x: Array, y: Array, diagnosis: str, random: np.random.Generator) -> Array:

@@ -110,8 +110,9 @@ def _starting_point(
     """The scores before any stroke, the patches' likeness, and any doubt about the photo."""
     picture = picture_of(study, get_photo(study, photo_id))
     if model is None:
-        tokens = cached_tokens(picture, study.cache)
-        return suggestion.starting_scores(outline.tongue_scores(tokens)), suggestion.likeness(tokens), None
+        found = outline.find_outline(picture, study.cache)
+        alike = suggestion.likeness(cached_tokens(picture, study.cache))
+        return suggestion.starting_scores(found.tongue), alike, found.reason or found.doubt
     dense = load_model(study, models.get_model(study, model[0]))
     tokens, doubt = dense.gate.look(picture, study.cache)
     return dense.readout.adjusted(dense.scores(tokens)), suggestion.likeness(tokens), doubt

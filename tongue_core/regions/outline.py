@@ -23,8 +23,10 @@ CLOSER_LOOK_BELOW = 0.45
 """A tongue whose box covers less of the photo than this is looked at again, cropped."""
 MARGIN = 0.15
 SMALLEST_TONGUE = 0.01
+SPUR_WIDTH = 0.12
+"""Of the tongue's size."""
 UNDECIDED_SCORES = (0.3, 0.7)
-MOST_UNDECIDED = 0.3
+MOST_UNDECIDED = 0.35
 """Undecided area over tongue area. A clear outline has only a thin undecided rim."""
 
 
@@ -39,19 +41,19 @@ class Outline:
 
 
 @cache
-def built_in_head() -> Array:
+def _head() -> Array:
     return safetensors.numpy.load_file(HEAD_FILE)["head"]
 
 
-def tongue_scores(tokens: Array, head: Array | None = None) -> Array:
+def _tongue_scores(tokens: Array) -> Array:
     """(SIDE, SIDE): about the share of each patch that is tongue."""
-    return ridge.apply(built_in_head() if head is None else head, patch_features(tokens)).reshape(SIDE, SIDE)
+    return ridge.apply(_head(), patch_features(tokens)).reshape(SIDE, SIDE)
 
 
-def find_outline(picture: Picture, cache: ArrayCache, head: Array | None = None) -> Outline:
+def find_outline(picture: Picture, cache: ArrayCache) -> Outline:
     height, width = fitted_shape(picture.height, picture.width, LONG_SIDE)
     view = features.network_view(picture)
-    scores = resize(tongue_scores(cached_tokens(picture, cache, view), head), height, width)
+    scores = resize(_tongue_scores(cached_tokens(picture, cache, view)), height, width)
     tongue = _largest_part(scores > 0.5)
     left, top, box_width, box_height = cv2.boundingRect(tongue.astype(np.uint8))
     if SMALLEST_TONGUE < box_width * box_height / tongue.size < CLOSER_LOOK_BELOW:
@@ -63,9 +65,7 @@ def find_outline(picture: Picture, cache: ArrayCache, head: Array | None = None)
         ]
         view = resize(close_up, SIZE, SIZE)
         scores[:] = 0
-        scores[rows, columns] = resize(
-            tongue_scores(features.tokens_of(view), head), *scores[rows, columns].shape
-        )
+        scores[rows, columns] = resize(_tongue_scores(features.tokens_of(view)), *scores[rows, columns].shape)
         tongue = _largest_part(scores > 0.5)
 
     if tongue.mean() < SMALLEST_TONGUE:
@@ -84,8 +84,8 @@ def _widened(start: int, length: int, limit: int) -> slice:
 
 
 def _largest_part(region: Array) -> Array:
-    """With its holes filled: a lesion on the tongue is still tongue."""
-    parts, count = ndimage.label(region)
-    if not count:
-        return region
-    return ndimage.binary_fill_holes(parts == 1 + np.bincount(parts.ravel())[1:].argmax())
+    """With its holes filled, since a lesion on the tongue is still tongue, and its thin spurs cut off."""
+    brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(SPUR_WIDTH * region.sum() ** 0.5) | 1,) * 2)
+    trimmed = cv2.morphologyEx(ndimage.binary_fill_holes(region).astype(np.uint8), cv2.MORPH_OPEN, brush)
+    parts, count = ndimage.label(trimmed)
+    return parts == 1 + (np.bincount(parts.ravel())[1:].argmax() if count else 0)

@@ -31,8 +31,8 @@ FROM_STROKES = Spread(reach=3.0, selectivity=2.0, far_share=0.5)
 
 
 def starting_scores(tongue: Array) -> Array:
-    """With no region model, the tongue starts as normal and the rest as other."""
-    tongue = np.clip(tongue, 0, 1)
+    """With no region model, the outlined tongue starts as normal and the rest as other."""
+    tongue = resize(tongue.astype(np.float32), SIDE, SIDE)
     return np.stack([1 - tongue, tongue, np.zeros_like(tongue)], axis=-1)
 
 
