@@ -1,0 +1,60 @@
+import os
+import time
+
+import psutil
+import pytest
+
+from tongue_core.errors import TongueMapError
+from tongue_core.jobs import background, worker
+from tongue_core.jobs.background import State
+from tongue_core.jobs.training import training_job
+from tongue_core.study.models import get_model, list_models
+from tongue_core.study.store import Study
+
+
+def ended(study, job):
+    while (job := background.get_job(study, job.id)).state is State.RUNNING:
+        time.sleep(0.1)
+    return job
+
+
+def test_a_job_can_be_cancelled_killed_and_resumed(demo_study):
+    def start():
+        return background.start(
+            demo_study, "Training", "train", training_job, kind="regions", name="demo regions"
+        )
+
+    earlier = get_model(demo_study, "demo regions")
+    job = start()
+    assert start().id == job.id
+    background.cancel(demo_study, job)
+    assert ended(demo_study, job).state is State.CANCELLED
+    psutil.Process(background.resume(demo_study, job).process[0]).kill()
+    assert ended(demo_study, job).state is State.INTERRUPTED
+    assert len(list_models(demo_study)) == 2
+
+    done = ended(demo_study, background.resume(demo_study, job))
+    assert (done.state, done.fraction) == (State.DONE, 1)
+    assert get_model(demo_study, "demo regions").id != earlier.id
+    assert get_model(demo_study, "demo regions.1").id == earlier.id
+
+
+def test_a_failed_job_says_what_to_do(study):
+    job = ended(study, background.start(study, "Training", "train", training_job, kind="regions", name="m"))
+    assert job.state is State.FAILED
+    assert job.message.endswith("the study has 0: label more photos first.")
+
+
+def test_only_the_products_own_tasks_run(study):
+    assert ended(study, background.start(study, "Other", "train", list_models)).state is State.FAILED
+
+
+def test_the_worker_stays_warm_passes_errors_on_and_comes_back(tmp_path):
+    first = worker.call(os.getpid)
+    worker.call(print, "noise on standard output", flush=True)
+    with pytest.raises(TongueMapError, match="is not a study"):
+        worker.call(Study.open, tmp_path)
+    assert worker.call(os.getpid) == first != os.getpid()
+    with pytest.raises(TongueMapError, match="try again"):
+        worker.call(os._exit, 1)
+    assert worker.call(os.getpid) != first

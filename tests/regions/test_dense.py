@@ -1,0 +1,85 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+
+from tongue_core.cache import NO_CACHE
+from tongue_core.demo.pictures import synthetic_tongue
+from tongue_core.errors import TongueMapError
+from tongue_core.examples import Picture
+from tongue_core.jobs import training
+from tongue_core.jobs.predicting import load_model
+from tongue_core.labels.classes import Label
+from tongue_core.labels.dots import mask_to_dots
+from tongue_core.metrics.regions import overlap
+from tongue_core.progress import silent
+from tongue_core.regions import dense, ridge
+from tongue_core.regions.readout import LEANS, Readout, Trial
+from tongue_core.study.models import Kind, get_model
+
+
+@pytest.fixture(scope="module")
+def examples(demo_original):
+    photos = training.training_photos(demo_original, Kind.REGIONS)[:8]
+    return training.make_examples(
+        demo_original, Kind.REGIONS, photos, training.plan_lessons(photos, Kind.REGIONS, 0)
+    )
+
+
+def relabelled(example, old, new):
+    mask = example.load_labels()
+    return replace(example, load_labels=np.where(mask == old, np.uint8(new), mask).copy)
+
+
+def test_ridge_from_sums_equals_scikit_learn():
+    random = np.random.default_rng(0)
+    features, weights = random.normal(3, [1, 2, 5, 9], (6000, 4)), random.random(6000)
+    targets = features @ random.normal(size=(4, 2)) + random.normal(size=(6000, 2))
+    parts = [ridge.Sums(4, 2), ridge.Sums(4, 2)]
+    for number, rows in enumerate(np.split(np.arange(6000), 6)):
+        parts[number == 0].add(features[rows], targets[rows], weights[rows])
+    scaled = features / np.sqrt(np.cov(features.T, aweights=weights, bias=True).diagonal())
+    expected = Ridge(0.1 * weights.sum()).fit(scaled, targets, weights).predict(scaled)
+    assert ridge.apply(ridge.solve(parts, 0.1), features) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("turn", [0, 1])
+def test_a_new_lesion_is_found_where_it_is(demo_original, turn):
+    pixels, mask = (np.rot90(array, turn).copy() for array in synthetic_tongue(500, "cancer"))
+    model = load_model(demo_original, get_model(demo_original, "demo regions"))
+    prediction = model.predict(Picture.of(pixels), NO_CACHE)
+    assert overlap(mask_to_dots(mask), prediction.dots, Label.ABNORMAL).iou > 0.7
+    assert overlap(mask, prediction.pixels(*mask.shape), Label.ABNORMAL).iou > 0.7
+
+
+def test_a_photos_own_labels_never_reach_its_out_of_fold_scores(demo_original, examples):
+    changed = [relabelled(examples[0], Label.NORMAL, Label.OTHER), *examples[1:]]
+    trained = dense.train(changed, cache=demo_original.cache, progress=silent, seed=0)
+    answer = trained.out_of_fold[examples[0].picture.key]
+    assert overlap(mask_to_dots(examples[0].load_labels()), answer.dots, Label.NORMAL).iou > 0.85
+
+
+def test_an_unsure_photo_teaches_nothing(demo_original, examples):
+    unsure = replace(examples[-1], load_labels=lambda: np.full((480, 600), Label.UNSURE, np.uint8))
+    heads = [
+        dense.train(given, cache=demo_original.cache, progress=silent, seed=0).parameters.arrays["head"]
+        for given in (examples[:-1], [*examples[:-1], unsure])
+    ]
+    assert heads[0] == pytest.approx(heads[1], abs=2e-3)
+
+
+def test_a_model_that_would_call_everything_normal_is_refused(examples):
+    healthy = [relabelled(example, Label.ABNORMAL, Label.NORMAL) for example in examples]
+    with pytest.raises(TongueMapError, match=r"abnormal \(blue\) paint"):
+        dense.train(healthy, cache=NO_CACHE, progress=silent, seed=0)
+
+
+def test_faint_photos_are_cleared_only_once_enough_abnormal_ones_were_seen():
+    trials = [Trial(0.8 + number / 1000, np.zeros(len(LEANS))) for number in range(39)]
+    scores = np.zeros((26, 26, 3), np.float32) + np.float32([0, 1, 0])
+    scores[10:16, 10:16] = 0, 0.4, 0.6
+    assert (Readout.fit(trials[:38]).prediction(scores, 100, 100, None).dots == Label.ABNORMAL).any()
+    assert not (Readout.fit(trials).prediction(scores, 100, 100, None).dots == Label.ABNORMAL).any()
+    scores[10:16, 10:16] = 0, 0.1, 0.9
+    assert (Readout.fit(trials).prediction(scores, 100, 100, None).dots == Label.ABNORMAL).any()

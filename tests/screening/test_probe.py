@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tongue_core.arrays import resize
+from tongue_core.cache import NO_CACHE
+from tongue_core.demo.pictures import synthetic_tongue
+from tongue_core.examples import Diagnoses, Picture
+from tongue_core.jobs.predicting import load_model
+from tongue_core.screening.pooling import EXTREME_PATCHES, pool
+from tongue_core.screening.probe import fit_head
+from tongue_core.screening.token_cam import token_cam
+from tongue_core.study.models import get_model
+
+
+@pytest.fixture(scope="module")
+def model(demo_original):
+    return load_model(demo_original, get_model(demo_original, "demo screening"))
+
+
+@pytest.mark.parametrize("name", Diagnoses().classes)
+def test_a_new_photo_gets_its_class_and_referral(model, name):
+    picture = Picture.of(synthetic_tongue(400, name)[0])
+    answer = model.predict(picture, NO_CACHE)
+    assert (answer.top_class, answer.refer) == (name, name in Diagnoses().referable)
+    assert sum(answer.probabilities.values()) == pytest.approx(1)
+    assert model.explain(picture, NO_CACHE)[0] == answer
+
+
+def test_grad_cam_equals_automatic_differentiation():
+    random = np.random.default_rng(0)
+    tokens, weights = (
+        random.standard_normal((2, 677, 8), np.float32),
+        random.standard_normal((3, 64), np.float32),
+    )
+    variable = tf.Variable(tokens)
+    with tf.GradientTape() as tape:
+        ranked = tf.sort(variable[:, 1:], axis=1)
+        parts = [variable[:, :1], ranked, ranked[:, -EXTREME_PATCHES:], ranked[:, :EXTREME_PATCHES]]
+        pooled = tf.stack([tf.reduce_mean(part, axis=1) for part in parts], axis=1)
+        logit = tf.reduce_sum(weights[1] * tf.reshape(pooled, [-1]))
+    assert pool(tokens) == pytest.approx(pooled.numpy(), abs=1e-5)
+    departures = tokens[:, 1:] - tokens[:, 1:].mean(axis=1, keepdims=True)
+    expected = (tape.gradient(logit, variable).numpy()[:, 1:] * departures).sum(axis=(0, 2)).clip(0)
+    assert token_cam(tokens, weights)[1].ravel() == pytest.approx(expected / expected.max(), abs=1e-4)
+
+
+def test_grad_cam_lies_on_the_lesion_and_changes_with_a_randomised_head(model):
+    pixels, mask = synthetic_tongue(401, "cancer")
+    tokens, _ = model.gate.look(Picture.of(pixels), NO_CACHE)
+    heat = token_cam(tokens, model.weights)[0]
+    assert mask.flat[resize(heat, *mask.shape).argmax()] == 2
+    shuffled = token_cam(tokens, np.random.default_rng(0).permuted(model.weights, axis=1))[0]
+    assert np.corrcoef(heat.ravel(), shuffled.ravel())[0, 1] < 0.5
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_head_keeps_an_output_for_a_class_that_a_fold_lacks(classes):
+    targets = np.arange(40) % 2
+    pooled = np.random.default_rng(0).normal(5, 1, (40, 30)) + 3 * targets[:, None]
+    weights, bias = fit_head(pooled, targets, classes)
+    assert weights.shape == (classes, 30)
+    assert (pooled @ weights.T + bias).argmax(axis=1).tolist() == targets.tolist()
