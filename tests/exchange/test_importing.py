@@ -212,11 +212,19 @@ def test_one_label_file_belongs_to_one_photo(study, tmp_path):
     assert np.array_equal(truths(study), [labels()])
 
 
-def test_labelme_files_may_lie_beside_the_photos(study, tmp_path):
+def test_label_files_may_lie_beside_the_photos(study, tmp_path):
     shape = {"label": "normal", "shape_type": "rectangle", "points": [[0, 0], [9, 9]]}
-    folder = write_files(tmp_path / "in", {"a.jpg": A, "a.json": json.dumps({"shapes": [shape]}), "b.jpg": B})
+    folder = write_files(
+        tmp_path / "in",
+        {
+            "a.jpg": A,
+            "a.json": json.dumps({"shapes": [shape]}),
+            "b.jpg": B,
+            "b_mask.png": colour_png(labels()),
+        },
+    )
     import_files(study, folder, None, staging.look_inside(folder).labels.popitem()[1], Answers(**EACH))
-    assert truths(study)[0].sum() == 100 and truths(study)[1] is None
+    assert truths(study)[0].sum() == 100 and np.array_equal(truths(study)[1:], [labels()])
 
 
 def test_labels_alone_find_the_studys_photos_by_name_or_study_id(study, bring, tmp_path):

@@ -1,3 +1,4 @@
+import io
 import struct
 import zlib
 
@@ -6,6 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms
+from pydicom import dcmread
+from pydicom.encaps import encapsulate
+from pydicom.uid import JPEGBaseline8Bit, JPEGLossless
 
 from tests.clinic import SHAPE, camera_jpeg, dicom, pixels, saved
 from tongue_core.arrays import fitted_shape, shrink
@@ -139,3 +143,16 @@ def test_too_many_pixels_are_refused_from_the_header(side):
     for data in (png, jpeg, large):
         with pytest.raises(TongueMapError, match="more than 100 megapixels"):
             decode_photo(bytes(data), "photo")
+
+
+def test_dicom_that_holds_a_jpeg():
+    def packed_as(syntax):
+        dataset, buffer = dcmread(io.BytesIO(dicom(PHOTO))), io.BytesIO()
+        dataset.file_meta.TransferSyntaxUID, dataset.PhotometricInterpretation = syntax, "YBR_FULL_422"
+        dataset.PixelData = encapsulate([saved(PHOTO, "JPEG", quality=95)])
+        dataset.save_as(buffer)
+        return buffer.getvalue()
+
+    assert difference(packed_as(JPEGBaseline8Bit)) < 3
+    with pytest.raises(TongueMapError, match="export it uncompressed"):
+        decode_photo(packed_as(JPEGLossless), "photo")

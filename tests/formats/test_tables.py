@@ -127,3 +127,8 @@ def test_our_own_csv_reads_back():
     assert read(csv_bytes(["file", "patient"], [["-a.jpg", "=1+1"]])) == [
         ({"file": "-a.jpg", "patient": "=1+1"}, {})
     ]
+
+
+def test_what_other_programs_do_to_values_is_undone():
+    data = "file,patient,split,visit date\na.jpg\0,12.0,Ｔｅｓｔ.,45322\n-,-,-,-".encode()
+    assert read(data) == [({"file": "a.jpg", "patient": "12", "split": "Test"}, {"visit date": "2024-01-31"})]

@@ -1,8 +1,10 @@
-"""Works on a study until it is killed or its disk fills: `interrupted.py WORK STUDY FILES MOMENT BYTES`.
+"""Works on studies until killed or until the disk fills: `interrupted.py WORK FILES STUDY...`.
 
-A moment counts the calls that reach the database or the disk. Each stroke is printed once it is saved.
+Each study is named MOMENT-BYTES and gets a process of its own, whose exit code is printed. A moment
+counts the calls that reach the database or the disk. `STUDY.out` lists each stroke once it is saved.
 """
 
+import multiprocessing
 import resource
 import sys
 import threading
@@ -55,8 +57,11 @@ def training_(study, _files):
     training.train(study, "regions", "model")
 
 
-def main(work, folder, files, moment, largest_file):
+def work_on(work, folder, files):
+    moment, largest_file = map(int, folder.name.split("-"))
+    sys.stdout = folder.with_suffix(".out").open("w")
     calls, kill = 0, psutil.Process().kill
+    timer = threading.Timer(0.0003, kill)
 
     def count(_frame, event, function):
         nonlocal calls
@@ -66,7 +71,7 @@ def main(work, folder, files, moment, largest_file):
                 kill()
             elif calls == moment:
                 # From another thread, it lands inside the call as often as not.
-                threading.Timer(0.0003, kill).start()
+                timer.start()
 
     if largest_file:
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
@@ -76,8 +81,15 @@ def main(work, folder, files, moment, largest_file):
     except (TongueMapError, OSError):
         sys.exit(3)
     sys.setprofile(None)
-    print(calls, file=sys.stderr)
+    if timer.is_alive():
+        timer.join()
+    print(calls, file=sys.stderr, flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:4], *map(int, sys.argv[4:]))
+    for study_folder in sys.argv[3:]:
+        arguments = (sys.argv[1], Path(study_folder), sys.argv[2])
+        process = multiprocessing.get_context("fork").Process(target=work_on, args=arguments)
+        process.start()
+        process.join()
+        print(process.exitcode, flush=True)

@@ -37,13 +37,14 @@ class Trial:
         if work != "import":
             import_files(self.original, *self.paths)
 
-    def run(self, moment=0, largest_file=0):
-        copy = shutil.copytree(self.original.folder, self.folder / f"{moment}-{largest_file}")
-        arguments = map(str, (self.work, copy, self.folder / "in", moment, largest_file))
-        command = [sys.executable, "-B", Path(__file__).with_name("interrupted.py"), *arguments]
-        ended = subprocess.run(command, capture_output=True, text=True, env=child_environment())
-        self.check(Study.open(copy), ended.stdout.split())
-        return ended
+    def run(self, *names):
+        """The exit code for each MOMENT-BYTES, and what was written to standard error."""
+        copies = [shutil.copytree(self.original.folder, self.folder / name) for name in names]
+        command = [sys.executable, Path(__file__).with_name("interrupted.py"), self.work, self.folder / "in"]
+        ended = subprocess.run([*command, *copies], capture_output=True, text=True, env=child_environment())
+        for copy in copies:
+            self.check(Study.open(copy), copy.with_suffix(".out").read_text().split())
+        return [int(code) for code in ended.stdout.split()], ended.stderr
 
     def check(self, study, shown_as_saved):
         assert check_study(study) == []
@@ -62,17 +63,16 @@ class Trial:
 @pytest.mark.parametrize(("work", "kills"), [("import", 18), ("save", 18), ("train", 14)])
 def test_a_study_survives_being_killed_at_any_moment(tmp_path, work, kills):
     trial = Trial(work, tmp_path)
-    calls = int(trial.run().stderr.split()[-1])
-    with ThreadPoolExecutor(2) as pool:
-        ends = list(pool.map(trial.run, random.Random(0).sample(range(1, calls - 2), kills)))
-    assert [end.returncode for end in ends] == [-9] * kills
+    calls = int(trial.run("0-0")[1].split()[-1])
+    codes, _ = trial.run(*(f"{moment}-0" for moment in random.Random(0).sample(range(1, calls - 10), kills)))
+    assert codes == [-9] * kills
 
 
 @posix
 @pytest.mark.parametrize("work", ["import", "save", "train"])
 def test_a_study_survives_a_full_disk(tmp_path, work):
     trial = Trial(work, tmp_path)
-    ends = [trial.run(largest_file=size).returncode for size in (2_000, 40_000, 250_000)]
+    ends, _ = trial.run("0-2000", "0-40000", "0-250000")
     assert ends[:2] == [3, 3] and ends[2] in (0, 3)
 
 

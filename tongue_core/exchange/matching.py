@@ -17,11 +17,14 @@ class NameIndex(Generic[Item]):
         self._by_name: dict[str, list[tuple[str, Item]]] = defaultdict(list)
         self._by_stem: dict[str, list[tuple[str, Item]]] = defaultdict(list)
         self._by_path: dict[str, list[Item]] = defaultdict(list)
+        self._by_mirror: dict[tuple[str, ...], list[Item]] = defaultdict(list)
         for name, item in named:
             path = PurePosixPath(name.casefold())
             self._by_name[path.name].append((name, item))
             self._by_stem[path.stem].append((name, item))
             self._by_path[name].append(item)
+            if folders := _telling_folders(name):
+                self._by_mirror[*folders, path.stem].append(item)
 
     def for_row(self, written: str) -> list[Item]:
         """A row may give more or fewer folders than the photo has, and no extension, but no other folder."""
@@ -40,10 +43,10 @@ class NameIndex(Generic[Item]):
     def for_label(self, name: str) -> list[Item]:
         """By stem. Photos that share a stem are told apart only by folders that mirror theirs."""
         path = PurePosixPath(name.casefold())
-        candidates = self._by_stem.get(path.stem) or self._by_name.get(path.stem, [])
-        folders = _telling_folders(name)
-        mirrored = [item for own, item in candidates if folders and _telling_folders(own) == folders]
-        return mirrored or [item for _, item in candidates]
+        mirrored = self._by_mirror.get((*_telling_folders(name), path.stem))
+        return mirrored or [
+            item for _, item in self._by_stem.get(path.stem) or self._by_name.get(path.stem, [])
+        ]
 
 
 def _folders(name: str) -> list[str]:

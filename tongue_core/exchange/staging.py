@@ -12,6 +12,7 @@ from typing import IO
 
 from tongue_core.files import atomic_file, private_folder
 from tongue_core.formats.label_files import holds_labels
+from tongue_core.formats.label_pictures import MASK_TAIL
 from tongue_core.formats.sources import list_files, tidy_name
 from tongue_core.formats.tables import TABLE_SUFFIXES
 from tongue_core.study.erasing import STAGING
@@ -65,6 +66,6 @@ def look_inside(source: Path) -> Contents:
         depth = next((at for at, name in enumerate(folders) if name.casefold() in _LABEL_FOLDERS), None)
         if depth is not None:
             labels["/".join(folders[: depth + 1])] = file.place.parents[len(folders) - depth - 1]
-        elif file.suffix == ".json":
-            labels["The JSON files among the photos"] = source
+        elif file.suffix == ".json" or MASK_TAIL.search(file.name):
+            labels["The label files among the photos"] = source
     return Contents(any(file.suffix not in (*TABLE_SUFFIXES, ".json") for file in files), tables, labels)

@@ -133,10 +133,10 @@ def _told_apart(
     others = [file for file in files if file.place not in label_places]
     if others or not label_files:
         return others, label_files
-    places = {file.place for file in files}
-    return files, [
-        file for file in label_files if file.place not in places or file.suffix not in PHOTO_SUFFIXES
-    ]
+    pictures = [file for file in files if file.suffix not in OUTLINE_SUFFIXES]
+    photos = [file for file in pictures if not label_pictures.MASK_TAIL.search(file.name)]
+    places = {file.place for file in photos}
+    return photos, [file for file in label_files if file.place not in places]
 
 
 def _is_photo(file: SourceFile, survey: Survey, alone: bool) -> bool:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 
 from dateutil import parser
 
 from tongue_core.errors import TongueMapError
 
+_SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_FIRST = r"\d{4}[-/.] ?\d\d?[-/.] ?\d\d?\.?"
 _YEAR_LAST = r"(\d\d?)([-/.])(\d\d?)\2(?:\d\d){1,2}"
@@ -15,11 +16,13 @@ _IN_WORDS = rf"\d\d?[- ]{_MONTH}[- ](?:\d\d){{1,2}}|{_MONTH} \d\d?,? \d{{4}}"
 _DATE = re.compile(rf"(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_IN_WORDS})(?=$|[ T]\d\d?:)", re.IGNORECASE)
 
 
-def dates_as_iso(column: Sequence[str]) -> list[str]:
+def dates_as_iso(column: Sequence[str], heading: str = "") -> list[str]:
     """A column of dates, rewritten. Any other column comes back as it is.
 
     The whole column decides whether day or month comes first. If it cannot, that is an error.
     """
+    if re.search(r"(\b|_)date(\b|_)", heading) and all(re.fullmatch(r"[2-5]\d{4}", day) for day in column):
+        return [(_SPREADSHEET_DAY_ZERO + timedelta(int(day))).isoformat() for day in column]
     found = [match for value in column if (match := _DATE.match(value))]
     if len(found) < len(column):
         return list(column)

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pydicom
 from PIL import Image
-from pydicom.pixels import apply_color_lut, pixel_array
+from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
 from pydicom.uid import DeflatedExplicitVRLittleEndian
 
 from tongue_core.errors import TongueMapError
@@ -31,6 +31,9 @@ def taken_at(header: pydicom.Dataset) -> str:
 
 def first_frame(data: bytes, name: str) -> Image.Image:
     header = read_header(data, name)
+    packing = header.file_meta.TransferSyntaxUID
+    if not get_decoder(packing).is_available:
+        raise TongueMapError(f"{name} is packed as {packing.name}: export it uncompressed or as plain JPEG.")
     pixels = pixel_array(io.BytesIO(data), index=0)
     bits = header.BitsStored
     if header.PhotometricInterpretation == "PALETTE COLOR":

@@ -1,6 +1,7 @@
 """Labels as pictures: flat colours, paint over the photo itself, and index or black-and-white masks."""
 
 import colorsys
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -16,6 +17,8 @@ from tongue_core.formats.photos import open_picture, orientation, upright
 from tongue_core.formats.sources import SourceFile
 
 BLACK = "black"
+MASK_TAIL = re.compile(r"[-_](mask|labels?)(?=\.\w+$)", re.IGNORECASE)
+"""What a label picture's name may have beyond its photo's."""
 LEGEND_FILE = "legend.txt"
 LEGEND = b"green: normal\nblue: abnormal\nyellow: unsure\nblack: other\n"
 """Beside a set of pictures, it says that black is meant, and is not just left unpainted."""
@@ -43,11 +46,7 @@ _USUAL_PAINTS = 4
 
 
 def read(file: SourceFile) -> list[Annotation]:
-    stem = file.name.removesuffix(file.name[-len(file.suffix) :])
-    bare = [
-        stem[: -len(tail)] for tail in ("_mask", "-mask", "_label", "_labels") if stem.lower().endswith(tail)
-    ]
-    return [Annotation(file.name, (file.name, *(f"{one}.png" for one in bare)), partial(_regions, file))]
+    return [Annotation(file.name, (file.name, MASK_TAIL.sub("", file.name)), partial(_regions, file))]
 
 
 def write(mask: Mask) -> bytes:
@@ -144,7 +143,7 @@ def _painted_over(pixels: Rgb, photo: Rgb) -> Regions | None:
     window = np.ones((5, 5), np.uint8)
     best_usual[opacity < cv2.dilate(opacity, window) // 2] = 0
     thin = cv2.morphologyEx(best_usual, cv2.MORPH_OPEN, window[:3, :3]) == 0
-    best_usual[thin & (opacity < 128)] = 0
+    best_usual[thin & (change < 2.5 * _SAME_COLOUR)] = 0
     wide = (cv2.erode(best, window) == cv2.dilate(best, window)) & (best > _USUAL_PAINTS)
     unusual = cv2.dilate(best * wide, window)
     indices = np.where(unusual, unusual, best_usual)

@@ -63,7 +63,7 @@ def list_files(path: Path, open_zips: ExitStack) -> list[SourceFile]:
 def tidy_name(name: str) -> str:
     """The same for a path from Windows, macOS or Linux, and one that cannot climb out of a folder."""
     text = unicodedata.normalize("NFC", name.encode(errors="replace").decode()).replace("\\", "/")
-    return "/".join(part.strip() for part in text.split("/") if part.strip(". "))
+    return "/".join(" ".join(part.split()) for part in text.split("/") if part.strip(". "))
 
 
 def open_zip(path: Path) -> zipfile.ZipFile:

@@ -66,11 +66,14 @@ def read_table(data: bytes, name: str) -> Table:
     known = _known_columns(header, name)
     body = [(line, cells) for line, cells in body if cells != header]
     rows = [_row(line, cells, header, known) for line, cells in body]
+    rows = [row for row in rows if row.fields or row.further or row.fault]
     notes = []
     for heading in dict.fromkeys(heading for row in rows for heading in row.further):
         holders = [row.further for row in rows if heading in row.further]
         try:
-            for further, value in zip(holders, dates_as_iso([one[heading] for one in holders]), strict=True):
+            for further, value in zip(
+                holders, dates_as_iso([one[heading] for one in holders], heading), strict=True
+            ):
                 further[heading] = value
         except TongueMapError as doubt:
             notes.append(f"{name}, column {heading}: {doubt}")
@@ -83,7 +86,7 @@ def _row(line: int, cells: Sequence[str], header: Sequence[str], known: dict[int
         if not cell or cell.casefold() in _NO_VALUE:
             continue
         if column in known:
-            fields[known[column]] = " ".join(cell.split()) if known[column] != "file" else cell
+            fields[known[column]] = _field(known[column], cell)
         elif column >= len(header):
             fault = (
                 f"has more cells than the header ({cell!r}): put quotes around text with a separator in it"
@@ -95,6 +98,15 @@ def _row(line: int, cells: Sequence[str], header: Sequence[str], known: dict[int
             f"has the patient id {fields['patient']}, which a spreadsheet rounded: format the column as text"
         )
     return Row(line, fields, further, fault)
+
+
+def _field(name: str, cell: str) -> str:
+    if name == "file":
+        return cell
+    text = " ".join(unicodedata.normalize("NFKC", cell).split())
+    # A program that took the column for numbers writes 12 as 12.0.
+    text = re.sub(r"^(\d+)[.,]0$", r"\1", text)
+    return text if name in ("patient", "visit") else text.removesuffix(".")
 
 
 def _known_columns(header: Sequence[str], name: str) -> dict[int, str]:
@@ -191,7 +203,7 @@ def _filled(grid: _Grid) -> _Grid:
 
 
 def _tidy(cell: str) -> str:
-    text = unicodedata.normalize("NFC", re.sub("[\u200b\u200e\u200f\u2060\ufeff]", "", cell)).strip()
+    text = unicodedata.normalize("NFC", re.sub("[\x00\u200b\u200e\u200f\u2060\ufeff]", "", cell)).strip()
     # ="007" is how programs make Excel keep the zeros.
     return text[2:-1] if re.fullmatch(r'="[^"]*"', text) else text
 

@@ -17,9 +17,9 @@ from tongue_ui.navigation import go_to
 from tongue_ui.photos import editing
 from tongue_ui.text import plain
 
-PAGE_PHOTOS = 24
+PAGE_PHOTOS = 20
 THUMBNAIL_SIDE = 320
-CARD_WIDTH = 180
+ROW_PHOTOS = 5
 LISTED_SITTINGS = 50
 
 
@@ -53,8 +53,9 @@ def render(study: Study) -> None:
             st.button("Clear", type="tertiary", on_click=editing.select, args=([],))
         st.space("stretch")
         unblind = st.toggle("Show others' diagnoses", help="Leave this off while you are reading blind.")
-    with st.container():
-        if selected:
+    if selected:
+        # Below the photos, so that none moves under the pointer when the first is ticked.
+        with st.bottom:
             editing.render(study, sorted(selected))
     if not photos:
         st.info("No photo matches. Change the search or what is shown.")
@@ -74,9 +75,9 @@ def _cards(study: Study, photos: list[Photo], unblind: bool) -> None:
     ids, reader = [photo.id for photo in photos], session.current_reader()
     drafts = gallery.drafts_among(study, ids)
     diagnosed = gallery.diagnosed_by(study, ids, reader.id if reader else None)
-    with st.container(horizontal=True, gap="small"):
-        for photo in photos:
-            with st.container(width=CARD_WIDTH, gap=None):
+    for start in range(0, len(photos), ROW_PHOTOS):
+        for photo, column in zip(photos[start:], st.columns(ROW_PHOTOS), strict=False):
+            with column, st.container(gap=None):
                 st.html(
                     _card(
                         study,
@@ -114,10 +115,10 @@ def _card(study: Study, photo: Photo, draft: bool, diagnosis: str | None) -> str
     faded = 0.45 if photo.excluded not in (None, mending.WAITING) else 1
     return f"""
         <img src="data:image/jpeg;base64,{picture}" alt="{photo.study_id}" style="display:block;width:100%;
-            height:150px;object-fit:contain;background:#f1f5f6;border-radius:6px;opacity:{faded}">
+            aspect-ratio:5/4;object-fit:contain;background:#f1f5f6;border-radius:6px;opacity:{faded}">
         <div style="{line};margin-top:4px" title="{name} ({photo.study_id})">{name}</div>
         <div style="{line};color:#5b6b73" title="{status}">{status}</div>"""
 
 
 def _shortened(code: str) -> str:
-    return "Select" if code == mending.NO_PATIENT else code if len(code) <= 12 else f"…{code[-10:]}"
+    return "Select" if code == mending.NO_PATIENT else code if len(code) <= 16 else f"…{code[-14:]}"

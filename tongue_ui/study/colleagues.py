@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -10,7 +11,9 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from tongue_core import preferences
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import packages, returns, staging
+from tongue_core.files import private_folder
 from tongue_core.jobs import background
+from tongue_core.paths import data_folder
 from tongue_core.study.models import list_models
 from tongue_core.study.store import Study
 from tongue_ui import session
@@ -52,14 +55,18 @@ def receive(study: Study) -> None:
     with st.form("merge_work", border=False, clear_on_submit=True):
         file = st.file_uploader("The file that your colleague sent back", "zip")
         if st.form_submit_button("Merge the work"):
-            with _on_disk(study, file) as path, st.spinner("Merging"):
+            with _on_disk(file) as path, st.spinner("Merging"):
                 done, *notes = returns.merge_work(study, path)
             conclude(done, notes)
+    open_package()
+
+
+def open_package() -> None:
     st.subheader("Open a package that you were sent")
     with st.form("open_package", border=False):
         file = st.file_uploader("The package", "zip")
         if st.form_submit_button("Open as a new study"):
-            with _on_disk(study, file) as path, st.spinner("Unpacking"):
+            with _on_disk(file) as path, st.spinner("Unpacking"):
                 opened = packages.open_package(path, preferences.default_study_folder(path.stem))
             facts = opened.setting("package")
             session.switch_study(opened)
@@ -77,12 +84,9 @@ def _send_back(study: Study) -> None:
 
 
 @contextmanager
-def _on_disk(study: Study, file: UploadedFile | None) -> Iterator[Path]:
+def _on_disk(file: UploadedFile | None) -> Iterator[Path]:
     if file is None:
         raise TongueMapError("Choose the file first.")
-    place = staging.new_staging(study)
-    try:
+    with TemporaryDirectory(dir=private_folder(data_folder())) as folder:
         file.seek(0)
-        yield staging.stage(place, [(file.name, file)])
-    finally:
-        staging.discard(study, place.name)
+        yield staging.stage(Path(folder), [(file.name, file)])

@@ -76,4 +76,5 @@ def withdraw(study: Study) -> None:
                 done, *notes = erasing.withdraw_patient(study, code).sentences()
             # The session holds their id, and may hold their photos in a preview or an upload.
             session.switch_study(study)
+            st.cache_data.clear()
             conclude(done, notes)

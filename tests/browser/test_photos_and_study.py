@@ -1,0 +1,143 @@
+import io
+import zipfile
+
+from playwright.sync_api import expect
+
+from tests.clinic import MARKER, all_bytes, camera_jpeg, labels, saved, truths, write_files
+from tongue_core import preferences
+from tongue_core.exchange.answers import Answers
+from tongue_core.exchange.importing import import_files
+from tongue_core.study.diagnoses import study_diagnoses
+from tongue_core.study.photos import select_photos
+from tongue_core.study.readings import Reading, save_mask
+from tongue_core.study.splits import list_splits
+
+
+def settled(tab):
+    expect(tab.locator('[data-test-script-state="notRunning"]')).to_be_attached()
+
+
+def upload(tab, label, files):
+    """Into the uploader with this label."""
+    uploader = tab.get_by_test_id("stFileUploader").filter(has_text=label)
+    payload = [
+        {"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files.items()
+    ]
+    with tab.expect_response(lambda response: "upload_file" in response.url):
+        uploader.locator("input[type=file]").set_input_files(payload)
+    expect(uploader.get_by_role("progressbar")).to_have_count(0)
+    settled(tab)
+
+
+def choose(tab, label, option):
+    tab.get_by_role("combobox", name=label).click()
+    tab.get_by_role("option", name=option, exact=True).click()
+
+
+def press(tab, name):
+    tab.get_by_role("button", name=name).click()
+
+
+def test_an_upload_is_previewed_asked_about_and_imported(visit, study):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("a.jpg", camera_jpeg(0))
+        archive.writestr("<b>*b*.jpg", camera_jpeg(1))
+        archive.writestr("cut.jpg", camera_jpeg(2)[:2000])
+        archive.writestr("masks/a.png", saved(labels() == 2))
+    tab = visit(study, "photos")
+    upload(tab, "Photos or a zip", {"clinic.zip": packed.getvalue()})
+    press(tab, "Continue")
+    expect(tab.get_by_text("cut.jpg is cut short")).to_be_visible()
+    expect(tab.get_by_role("button", name="Import", exact=True)).to_be_disabled()
+    tab.get_by_text("Each photo is another patient").click()
+    expect(tab.get_by_text("New photos: 2")).to_be_visible()
+    choose(tab, "white", "abnormal")
+    tab.get_by_text("Other: not tongue").click()
+    expect(tab.get_by_text("With labels: 1")).to_be_visible()
+    assert select_photos(study) == []
+    tab.get_by_role("button", name="Import", exact=True).click()
+    expect(tab.get_by_text("Imported. New photos: 2")).to_be_visible()
+    expect(tab.get_by_text("<b>*b*.jpg", exact=True)).to_be_visible()
+    assert ((truths(study)[1] == 2) == (labels() == 2)).all() and not any(
+        (study.folder / "staging").iterdir()
+    )
+    assert MARKER not in tab.content()
+    tab.get_by_role("button", name="Label").last.click()
+    expect(tab.locator('#desk[data-photo="2"]')).to_be_attached()
+
+
+def test_the_gallery_assigns_a_group_at_once_and_crops(visit, study, tmp_path):
+    times = ["10:00:00", "10:01:00", "11:00:00"]
+    files = {f"DSC_{n}.jpg": camera_jpeg(n, f"2024:03:12 {time}") for n, time in enumerate(times)}
+    import_files(study, write_files(tmp_path / "in", files), answers=Answers(patient_from="later"))
+    tab = visit(study, "photos")
+    expect(tab.get_by_text("2 of 2 selected")).to_be_visible()
+    tab.get_by_role("textbox", name="Patient", exact=True).fill("007")
+    choose(tab, "Diagnosis", "benign")
+    press(tab, "Apply")
+    expect(tab.get_by_text("1 of 1 selected")).to_be_visible()
+    assert [(photo.patient, photo.diagnosis) for photo in select_photos(study)[:2]] == [("007", "benign")] * 2
+    press(tab, "Crop to the mouth")
+    tab.get_by_role("slider").first.press("ArrowRight")
+    press(tab, "Crop for good")
+    expect(tab.get_by_text("Cropped.")).to_be_visible()
+    assert select_photos(study)[2].width == 127
+
+
+def test_the_study_page_saves_splits_exports_and_withdraws(visit, labelled_study, tmp_path):
+    tab = visit(labelled_study, "study")
+    choose(tab, "These mean referral", "benign")
+    tab.keyboard.press("Escape")
+    press(tab, "Save classes")
+    expect(tab.get_by_text("The classes are saved")).to_be_visible()
+    assert "benign" in study_diagnoses(labelled_study).referable
+
+    tab.get_by_text("Splits", exact=True).click()
+    tab.get_by_text("Add a split").click()
+    tab.get_by_label("Name of the split").fill("by site")
+    choose(tab, "Test on", "South")
+    tab.keyboard.press("Escape")
+    press(tab, "Add split")
+    expect(tab.get_by_text("The split is added")).to_be_visible()
+    assert list_splits(labelled_study)["by site"]["values"] == ["South"]
+
+    tab.get_by_text("Export", exact=True).click()
+    tab.get_by_label("New folder").fill(str(tmp_path / "out"))
+    press(tab, "Start the export")
+    expect(tab.get_by_text("Exported 16 photos")).to_be_visible()
+    assert len(list((tmp_path / "out/labels").iterdir())) == 12
+
+    tab.get_by_text("Patients", exact=True).click()
+    tab.get_by_label("Patient id to withdraw").fill("SYN-003")
+    tab.keyboard.press("Enter")
+    tab.get_by_text("This cannot be undone").click()
+    press(tab, "Withdraw for good")
+    expect(tab.get_by_text("made earlier still hold this patient")).to_be_visible()
+    assert b"SYN-003" not in all_bytes(labelled_study.folder)
+
+
+def test_a_package_goes_to_a_colleague_and_comes_back(visit, labelled_study, tmp_path):
+    tab = visit(labelled_study, "study")
+    tab.get_by_text("Colleagues", exact=True).click()
+    tab.get_by_label("Colleague's name").fill("Reader B")
+    tab.get_by_label("New file").fill(str(tmp_path / "out.zip"))
+    press(tab, "Make the package")
+    expect(tab.get_by_text("Packed 4 photos for Reader B")).to_be_visible()
+    upload(tab, "The package", {f"{tmp_path.name}.zip": (tmp_path / "out.zip").read_bytes()})
+    press(tab, "Open as a new study")
+    expect(tab.locator("#desk[data-photo]")).to_be_attached()
+
+    abroad = preferences.known_studies()[0]
+    save_mask(abroad, Reading(13, 1), labels(0, (480, 600)), "test")
+    tab.get_by_role("link", name="Study").click()
+    tab.get_by_label("New file").fill(str(tmp_path / "back.zip"))
+    press(tab, "Pack my work")
+    expect(tab.get_by_text("Packed the work on 1 of 4 photos")).to_be_visible()
+
+    tab = visit(labelled_study, "study")
+    tab.get_by_text("Colleagues", exact=True).click()
+    upload(tab, "sent back", {"back.zip": (tmp_path / "back.zip").read_bytes()})
+    press(tab, "Merge the work")
+    expect(tab.get_by_text("Merged: readings 1")).to_be_visible()
+    assert (truths(labelled_study)[12] == labels(0, (480, 600))).all()
