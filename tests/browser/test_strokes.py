@@ -165,6 +165,7 @@ def test_nothing_cuts_a_stroke_that_is_under_way(tab, study):
     tab.mouse.move(*screen_point(box, photo, (0.2, 0.2)))
     tab.mouse.down()
     tab.mouse.move(*screen_point(box, photo, (0.5, 0.2)))
+    assert ink(tab).any() and log(study) == []
     for key in "2+]":
         tab.keyboard.press(key)
     tab.mouse.wheel(0, -200)

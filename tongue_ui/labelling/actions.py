@@ -26,8 +26,6 @@ class Opened:
 def describe(at: Opened, _: Json) -> Json:
     """Everything that the page shows beside the strokes."""
     study, photo, reading = at.study, at.photo, at.reading
-    pictures.decoded(study, photo)
-    proposals.warm_up(study, photo)
     sent_back = labelling.sent_back_comments(study, reading)
     has_model = suggesting.suggesting_model(study) is not None
     # A file's name often tells its diagnosis.
@@ -54,6 +52,12 @@ def describe(at: Opened, _: Json) -> Json:
         ],
         "readers": _begin_adjudication(at) if reading.adjudication else [],
     }
+
+
+def prepare(at: Opened, _: Json) -> None:
+    """Get ready to zoom and to suggest. Asked for once a photo is showing, so that it never delays that."""
+    pictures.decoded(at.study, at.photo)
+    proposals.warm_up(at.study, at.photo)
 
 
 def save(at: Opened, sent: Json) -> Json:
@@ -84,7 +88,9 @@ def save(at: Opened, sent: Json) -> Json:
 
 
 def finish(at: Opened, sent: Json) -> Json:
-    if not sent["confirmed"] and (warning := _finish_warning(at)):
+    # A reading that the reader has not seen in full is refused below, and that comes before any warning.
+    current = readings.log_length(at.study, at.reading) == sent["seen"]
+    if current and not sent["confirmed"] and (warning := _finish_warning(at)):
         return {"warning": warning}
     painted = labelling.conclude(at.study, at.reading, sent["seen"])
     suggesting.refresh_when_due(at.study)
@@ -127,7 +133,7 @@ ACTIONS: dict[str, Callable[[Opened, Json], Json | bytes | None]] = {
     "save": save,
     "finish": finish,
     "picture": lambda at, sent: pictures.crop_jpeg(at.study, at.photo, sent["box"], sent["longSide"]),
-    "prepare": lambda at, _: proposals.warm_up(at.study, at.photo),
+    "prepare": prepare,
     "outline": lambda at, _: proposals.outline(at.study, at.reading),
     "suggest": lambda at, sent: proposals.suggestion(at.study, at.reading, at.photo, sent["useModel"]),
     "restore": lambda at, sent: labelling.restore(at.study, at.reading, sent["revision"], sent["uid"]),

@@ -34,5 +34,8 @@ def crop_jpeg(study: Study, photo: Photo, box: list[int], long_side: int) -> byt
     left, top, right, bottom = box
     if not (0 <= left < right <= photo.width and 0 <= top < bottom <= photo.height and long_side > 0):
         raise ValueError("not a part of the photo")
+    if box == [0, 0, photo.width, photo.height]:
+        # Decoding at a reduced size is much quicker than waiting for all the pixels.
+        return encode_jpeg(load_pixels(study, photo, long_side), JPEG_QUALITY)
     part = decoded(study, photo).result()[top:bottom, left:right]
     return encode_jpeg(shrink(part, long_side), JPEG_QUALITY)

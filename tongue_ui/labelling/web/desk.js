@@ -133,18 +133,19 @@ export class Desk {
     };
     reading.onChange();
     this.showAddress();
-    // Only a head start: opening that photo will tell of any failure.
-    this.#prepareNext(reading).catch(() => {});
+    // Only a head start: a failure is told when the photo or its help is asked for.
+    this.#prepare(reading).catch(() => {});
   }
 
-  async #prepareNext(current) {
+  async #prepare(current) {
+    await current.ask("prepare");
     const photo = await this.#find(null, [current.photo.id]);
     if (!photo || this.reading !== current) return;
     const address = `${this.address}/${photo.address}`;
     const whole = fetchWhole(address, photo, this.stage.view).catch(() => null);
     this.#upcoming = { address, whole };
     await whole;
-    await post(`${address}/prepare`);
+    if (this.reading === current) await post(`${address}/prepare`);
   }
 
   #leave(next) {

@@ -49,6 +49,7 @@ export class Help {
     const { entry, doubt } = await reading.ask("outline");
     this.notify(null);
     if (reading !== this.#reading || !this.stage.canPaint()) return;
+    if (!Object.keys(entry.regions.contours).length) return this.notify(doubt);
     this.#show(entry, doubt);
     if (!doubt) this.accept();
   }
