@@ -123,7 +123,7 @@ def test_a_plotted_point_opens_its_photo_under_one_zoom_and_keys_walk_the_queue(
     tab.keyboard.press("p")
     expect(tab.get_by_text(re.compile(r"Model wrong \(Reader A"))).to_be_visible()
     choose(tab, "Second model", "earlier")
-    expect(tab.get_by_role("row").last).to_have_text(re.compile(r"earlier\s+50\s+50\s+50"))
+    expect(tab.get_by_role("row").last).to_have_text(re.compile(r"earlier\s+5,000\s+5,000\s+5,000"))
     tab.get_by_text("This patient's 2 photos").click()
     expect(tab.get_by_text("Visit 2")).to_be_visible()
 

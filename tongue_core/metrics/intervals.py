@@ -1,9 +1,9 @@
 """Scores with 95% intervals that resample patients.
 
-A `Score` carries its value with each patient left out in turn (the jackknife), so there is no random
-draw and a number can be repeated exactly. The spread of those values gives an effective sample size,
-and that gives a Wilson interval. Where few patients carry the spread it cannot be trusted, so the
-sample size moves toward one trial a patient, and next to 0% or 100% the interval is Clopper-Pearson's.
+A `Score` carries its value with each patient left out in turn (the jackknife), so a number can be
+repeated exactly. The spread of those values gives an effective sample size, and that gives a Wilson
+interval. Where few patients carry the spread it cannot be trusted, so the sample size moves toward
+one trial a patient, and next to 0% or 100% the interval is Clopper and Pearson's.
 """
 
 import math
@@ -174,6 +174,21 @@ def resampled(statistic: Callable[[Array], float], among: ArrayLike, patients: A
         left_out=np.array([statistic(groups != group) for group in np.unique(groups)]),
         hits=None,
     )
+
+
+def halved(statistic: Callable[[Array], float], among: ArrayLike, patients: ArrayLike) -> Score:
+    """`resampled` for a statistic that moves in steps, which leaving out one patient would not show.
+
+    Over fixed halves of the patients, a statistic varies as much as the whole sample's does.
+    """
+    index, shuffler = patient_index(patients), np.random.RandomState(0)
+    halves = [
+        statistic((shuffler.permutation(index.max(initial=0) + 1) % 2 == 0)[index])
+        for _ in range(MOST_GROUPS)
+    ]
+    value = statistic(np.ones(len(index), bool))
+    left_out = value + (np.array(halves) - value) / math.sqrt(MOST_GROUPS - 1)
+    return replace(ratio(among, among, patients), value=value, left_out=left_out, hits=None)
 
 
 def _exact(hits: float, trials: float) -> tuple[float, float]:

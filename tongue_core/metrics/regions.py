@@ -1,14 +1,15 @@
 """Scores of predicted regions against ground truth, on dots or on pixels. Unsure is left out."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tongue_core.arrays import Array, Dots, Mask, Probabilities
 from tongue_core.labels.classes import CLASSES, Label
-from tongue_core.metrics.intervals import Score, divide, mean, ratio, resampled, share
+from tongue_core.metrics.intervals import Score, divide, halved, mean, ratio, resampled, share
 
 CORRECT_IOU = 0.5
 FALSE_ALARM_DOTS = 2
@@ -151,9 +152,10 @@ def detection_scores(
             confidence[found], correct[found], int(present[kept].sum()), eleven_point=eleven_point
         )
 
-    all_point = resampled(ap, present, patients)
-    # Leaving one patient out says little about a figure that moves in steps, so it borrows this spread.
-    return {"ap": all_point, "ap_11_point": replace(all_point, value=ap(np.ones(len(present), bool), True))}
+    return {
+        "ap": resampled(ap, present, patients),
+        "ap_11_point": halved(partial(ap, eleven_point=True), present, patients),
+    }
 
 
 def _part(above: int, below: int) -> float | None:
