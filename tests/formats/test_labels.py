@@ -160,10 +160,11 @@ def test_uncompressed_run_lengths_run_down_the_columns():
         saved(painted(STOCK), "JPEG", quality=75),
         saved(painted(opacity=0.4), "JPEG", quality=90),
         saved(painted()[::2, ::2]),
+        saved(painted(STOCK, 0.3)),
         saved(np.dstack([STOCK[MASK], (MASK > 0) * np.uint8(100)])),
         saved(np.where(MASK[..., None], PURE[MASK], np.uint8((255, 0, 0)))),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_label_pictures_as_editors_save_them(data):
     assert (read(data) == MASK).mean() > 0.985

@@ -29,7 +29,7 @@ def to_srgb(pixels: Array, mode: str, source: Image.Image) -> Rgb:
     if not profile and (space := _named_space(source)):
         curve, matrix = space
         linear = cv2.LUT(pixels, (curve * (2**16 - 1)).round().astype(np.uint16))
-        return _FROM_LINEAR[cv2.transform(linear, np.array(matrix))]
+        return _FROM_LINEAR[np.asarray(cv2.transform(linear, np.array(matrix)), np.uint16)]
     return pixels
 
 

@@ -40,7 +40,7 @@ class TwinFinder:
     def twins(self, print_: bytes) -> list[str]:
         nearness = self._keys[: len(self._known)] @ _key(print_)
         count = min(_CANDIDATES, len(nearness))
-        nearest = np.argpartition(-nearness, count - 1)[:count] if count else []
+        nearest = np.argpartition(-nearness, count - 1)[:count] if count else np.zeros(0, int)
         candidates = [self._known[index] for index in sorted(nearest)]
         return [name for name, known in candidates if likeness(print_, known) >= SAME_PHOTO]
 
@@ -53,7 +53,7 @@ def _detail(print_: bytes) -> Array:
     grey = _grey(print_)
     detail = grey - cv2.GaussianBlur(grey, (0, 0), 1.5)
     # Evened out, so that one strong shared edge, a frame or a mouth's rim, cannot outweigh the rest.
-    detail /= np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 2) + 1)
+    detail = detail / np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 2) + 1)
     return detail / max(float(np.linalg.norm(detail)), 1e-3)
 
 

@@ -94,7 +94,7 @@ def _exact(pixels: Array) -> Regions | None:
     colours = [np.array(colour) for _, colour in counted]
     indices = np.zeros(pixels.shape[:2], np.uint8)
     for index, colour in enumerate(colours):
-        indices |= cv2.inRange(pixels, colour, colour) & index
+        np.putmask(indices, cv2.inRange(pixels, colour, colour) > 0, index)
     return Regions(tuple(_colour_name(colour, slack=0) for colour in colours), indices)
 
 
@@ -128,10 +128,12 @@ def _painted_over(pixels: Rgb, photo: Rgb) -> Regions | None:
     coloured = np.ptp(pixels, axis=2) > 15
     if np.mean((change < 12) & lit & coloured) < 0.005:
         return None
+    # Faint paint changes the photo little, so look as closely as the file's own noise allows.
+    least = min(_SAME_COLOUR, 14 + 5 * np.median(change[change < _SAME_COLOUR / 2]))
     best, best_usual, opacity = np.zeros((3, *pixels.shape[:2]), np.uint8)
     for top in range(0, len(pixels), _STRIP_ROWS):
         strip = slice(top, top + _STRIP_ROWS)
-        changed = change[strip] > _SAME_COLOUR
+        changed = change[strip] > least
         before, after = photo[strip][changed].astype(np.float32), pixels[strip][changed].astype(np.float32)
         misses, shares = np.stack([_blend(before, after, paint) for _, paint in _PAINTS], axis=1)
         best[strip][changed] = misses.argmin(axis=0) + 1

@@ -39,7 +39,7 @@ def read(document: dict[str, Any], source: str) -> list[Annotation]:
 
 def write(layers: Mapping[str, Array], shape: Shape, photo_path: str) -> dict[str, Any]:
     """Each layer becomes a mask shape, which keeps holes and single pixels where a polygon would not."""
-    shapes = []
+    shapes: list[dict[str, Any]] = []
     for name, pixels in layers.items():
         left, top, width, height = cv2.boundingRect(pixels.view(np.uint8))
         png = encode_png(pixels[top : top + height, left : left + width].astype(np.uint8))

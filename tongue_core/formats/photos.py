@@ -92,7 +92,7 @@ def open_picture(data: bytes, name: str) -> Iterator[Image.Image]:
 def orientation(image: Image.Image, data: bytes) -> int:
     """The EXIF turn, 1 to 8, that is still to make. The TIFF and HEIC readers have made theirs."""
     stated = 1 if image.format == "TIFF" else _exif(image, data).get(ExifTags.Base.Orientation)
-    return stated if stated in range(1, 9) else 1
+    return int(stated) if stated and stated in range(1, 9) else 1
 
 
 def upright(pixels: Array, turn: int) -> Array:

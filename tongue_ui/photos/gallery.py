@@ -106,8 +106,8 @@ def _card(study: Study, photo: Photo, draft: bool, diagnosis: str | None) -> str
     except TongueMapError:
         picture = ""
     painted = "Painted" if photo.revision_id else "Draft" if draft else "Not painted"
-    facts = [painted, diagnosis or (photo.diagnosis and "diagnosed"), photo.side is Side.TEST and "test"]
-    status = photo.excluded or " · ".join(filter(None, [*facts, photo.consented and "consented"]))
+    facts = [painted, diagnosis or (photo.diagnosis and "diagnosed"), "test" * (photo.side is Side.TEST)]
+    status = photo.excluded or " · ".join(filter(None, [*facts, "consented" * photo.consented]))
     if photo.excluded not in (None, mending.WAITING):
         status = f"Excluded: {status}"
     line = "font-size:0.8rem;white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
