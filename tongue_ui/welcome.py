@@ -8,6 +8,7 @@ from tongue_core.jobs import background
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.notices import shown_errors
+from tongue_ui.study.colleagues import open_package
 from tongue_ui.text import plain
 
 DEMO_NAME = "Synthetic demo"
@@ -24,6 +25,8 @@ def render() -> None:
             if study := panel():
                 session.switch_study(study)
                 st.rerun()
+    with st.expander("A colleague sent me photos"), shown_errors():
+        open_package()
 
 
 def _create() -> Study | None:
