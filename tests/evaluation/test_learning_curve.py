@@ -1,8 +1,11 @@
+import pytest
+
 from tests.evaluation.made_up import photos_on
 from tongue_core.evaluation import learning_curve
 from tongue_core.evaluation.results import scored_results
 from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.summary import summarise
+from tongue_core.metrics.intervals import Estimate
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.models import get_model
 
@@ -28,3 +31,12 @@ def test_the_curve_scores_the_same_photos_with_fewer_patients_and_goes_stale(dem
     reader = demo_study.value("SELECT reader_id FROM diagnoses WHERE id = ?", (training[0].diagnosis_id,))
     add_diagnosis(demo_study, training[0].id, reader, "normal", Basis.HISTOLOGY)
     assert learning_curve.stored_curve(demo_study, scored_results(demo_study, model, Sample.TRAINING)) is None
+
+
+@pytest.mark.parametrize(
+    ("gain", "advice"),
+    [((0.06, 0.02, 0.1), "is likely"), ((0.01, -0.01, 0.03), "unlikely"), ((0.03, -0.05, 0.11), "too few")],
+)
+def test_the_advice_follows_the_interval_of_the_last_gain(gain, advice):
+    point = Estimate(0.7, 0.6, 0.8, 40, 40)
+    assert advice in str(learning_curve.Curve("IoU", [(20, point), (40, point)], Estimate(*gain, 40, 40)))

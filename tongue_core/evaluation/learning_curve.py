@@ -24,7 +24,7 @@ from tongue_core.study.store import Study
 
 SHARES = (0.125, 0.25, 0.5)
 SCORED_PATIENTS = 400
-WORTHWHILE_GAIN = 0.02
+SMALL_GAIN = 0.04
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,10 @@ class Curve:
     def __str__(self) -> str:
         gain, (before, _), (after, _) = self.last_gain, *self.points[-2:]
         advice = "These patients are too few to tell whether more labelling would help."
-        if gain.low is not None and gain.low > 0:
+        if gain.high is not None and gain.high < SMALL_GAIN:
+            advice = "More labelling of the same kind is unlikely to help much."
+        elif gain.low is not None and gain.low > 0:
             advice = "More labelling is likely to help."
-        elif gain.high is not None and gain.high < WORTHWHILE_GAIN:
-            advice = "More labelling of the same kind is unlikely to help."
         return f"{advice} Going from {before} to {after} patients changed the score by {gain.text('+.2f')}."
 
 

@@ -18,6 +18,10 @@ from tongue_core.study.models import Kind
 Summary: TypeAlias = dict[str, Any]
 SHOWN_CLASSES = tuple(reversed(CLASSES))
 """Abnormal comes first."""
+LEADING = {
+    Kind.REGIONS: ("Abnormal IoU", "Abnormal recall", "False alarms", "Normal IoU"),
+    Kind.SCREENING: ("Referral sensitivity", "Referral specificity", "Balanced accuracy", "Macro AUROC"),
+}
 
 
 @lru_cache(maxsize=8)
@@ -35,7 +39,7 @@ def summarise(results: Results) -> Summary:
 
 @lru_cache(maxsize=4)
 def key_scores(results: Results) -> dict[str, Score]:
-    """The scores by which models and subgroups are compared. The first leads."""
+    """The scores by which models are compared. A learning curve follows the first."""
     if results.model.kind is Kind.REGIONS:
         dots = {label: overlap_scores(results.records["dots"], label, results.patients) for label in CLASSES}
         abnormal = dots[Label.ABNORMAL]
@@ -54,6 +58,12 @@ def key_scores(results: Results) -> dict[str, Score]:
         "Accuracy": overall["accuracy"],
         "Brier score": overall["brier"],
     }
+
+
+def lead_scores(results: Results) -> dict[str, Score]:
+    """The few that open a page, and that subgroups show."""
+    scores = key_scores(results)
+    return {name: scores[name] for name in LEADING[results.model.kind] if name in scores}
 
 
 @lru_cache(maxsize=2)

@@ -11,6 +11,7 @@ from tongue_core.evaluation.summary import (
     counted,
     estimates,
     key_scores,
+    lead_scores,
     summarise,
 )
 from tongue_core.metrics.intervals import Estimate
@@ -196,13 +197,12 @@ def comparison_table(first: Results, second: Results) -> Table:
 
 
 def subgroup_table(study: Study, results: Results, column: str, fewest_patients: int = 1) -> Table:
-    names = list(key_scores(results))[:4]
-    rows: list[list[Cell]] = []
-    for group, theirs in subgroups(study, results, column, fewest_patients).items():
-        scores = key_scores(theirs)
-        rows.append([group, theirs.patient_count, *(scores[name].estimate() for name in names)])
+    rows: list[list[Cell]] = [
+        [group, theirs.patient_count, *estimates(lead_scores(theirs)).values()]
+        for group, theirs in subgroups(study, results, column, fewest_patients).items()
+    ]
     note = "Among many subgroups, some will differ by chance. A group is scored on the classes that it has."
-    return Table(f"Subgroups by {column}", ["", "Patients", *names], rows, note)
+    return Table(f"Subgroups by {column}", ["", "Patients", *lead_scores(results)], rows, note)
 
 
 def agreement_tables(study: Study) -> list[Table]:

@@ -6,10 +6,10 @@ from tongue_core.evaluation import final
 from tongue_core.evaluation.frozen import analysis_names, load_analysis
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import Sample
-from tongue_core.evaluation.summary import headline, key_scores
+from tongue_core.evaluation.summary import headline, lead_scores
 from tongue_core.reporting.narrative import describe_split
 from tongue_core.reporting.tables import cell_text
-from tongue_core.study.models import Kind, Model
+from tongue_core.study.models import Model
 from tongue_core.study.store import Study
 from tongue_ui.evidence import metrics_tabs, report_tab, scope
 from tongue_ui.evidence.displays import style_tables
@@ -18,10 +18,6 @@ from tongue_ui.navigation import stop_with_next_step
 from tongue_ui.notices import shown_errors
 from tongue_ui.text import plain
 
-LEAD_FIGURES = {
-    Kind.REGIONS: ("Abnormal IoU", "Abnormal recall", "False alarms", "Normal IoU"),
-    Kind.SCREENING: ("Referral sensitivity", "Referral specificity", "Balanced accuracy", "Macro AUROC"),
-}
 TABS = {
     "Scores": metrics_tabs.scores,
     "Errors": metrics_tabs.errors,
@@ -107,10 +103,8 @@ def _require_final_evaluation(study: Study, model: Model) -> None:
 
 
 def _lead_figures(results: Results) -> None:
-    scores = key_scores(results)
-    names = [name for name in LEAD_FIGURES[results.model.kind] if name in scores]
-    for column, name in zip(st.columns(4), names, strict=False):
-        figure, interval, count = cell_text(scores[name].estimate())
+    for column, (name, score) in zip(st.columns(4), lead_scores(results).items(), strict=False):
+        figure, interval, count = cell_text(score.estimate())
         with column.container(border=True, gap=None):
             st.metric(name, figure)
             st.caption(
