@@ -179,6 +179,10 @@ def test_adjudication_makes_a_third_reading(study, visit):
     expect(tab.locator("dialog[open]")).to_contain_text("still yellow")
     press(tab, "Escape")
     opened(tab)
+    tab.locator("#readers").get_by_label(READER).check()
+    press(tab, "Enter")
+    expect(tab.get_by_label("Your adjudication")).to_be_checked()
+    opened(tab)
     tab.get_by_role("button", name="Use for yellow").nth(1).click()
     assert finish(tab) == 1
     *kept, third = list_revisions(study, 2)

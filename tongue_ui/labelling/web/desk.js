@@ -7,6 +7,8 @@ import { fetchWhole } from "./picture.js";
 import { Reading } from "./reading.js";
 import { Stage } from "./stage.js";
 
+const UNACCEPTED = "The suggestion is not accepted, so it is not part of your reading.";
+
 export class Desk {
   reading = null;
   details = null;
@@ -184,11 +186,13 @@ export class Desk {
 
   async #finish(confirmed = false) {
     const { reading, stage } = this;
+    // Another reader's labels are showing: first show what would be finished.
+    if (stage.peek) return this.panel.get("own-view").click();
     const seen = reading.log.length;
     await reading.sync();
-    const unaccepted = stage.proposal && !confirmed && "The suggestion is not accepted, so it is not part of your reading.";
-    const { warning, painted } = unaccepted ? { warning: unaccepted } : await reading.ask("finish", { seen, confirmed });
-    if (warning) return this.#question(warning, unaccepted ? "accept" : !this.details.readers.length && "fill");
+    if (stage.proposal && !confirmed) return this.#question(UNACCEPTED, "accept");
+    const { warning, painted } = await reading.ask("finish", { seen, confirmed });
+    if (warning) return this.#question(warning, this.details.readers.length ? null : "fill");
     this.#skipped.delete(reading.photo.id);
     const news = `${this.details.title} is finished${painted ? "" : ", with a diagnosis only"}.`;
     await this.#open(null, [reading.photo.id]);

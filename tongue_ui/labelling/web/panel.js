@@ -2,7 +2,10 @@
 
 import { GONE } from "./api.js";
 
-const SENT_BACK = { regions: "look at the painting again", screening: "look at the diagnosis again" };
+const SENT_BACK = {
+  regions: "A reviewer asks you to look at the painting again.",
+  screening: "A reviewer asks you to look at the diagnosis again.",
+};
 const NOTICE_MS = 3000;
 
 export class Panel {
@@ -17,7 +20,7 @@ export class Panel {
     get("progress").textContent = details.progress;
     this.#tell("origin", details.origin);
     this.#tell("excluded", details.excluded && `Excluded: ${details.excluded}`);
-    const requests = details.sentBack.map(({ kind, comment }) => `A reviewer asks you to ${SENT_BACK[kind]}. ${comment}`);
+    const requests = details.sentBack.map(({ kind, comment }) => `${SENT_BACK[kind]} ${comment}`);
     this.#tell("sent-back", requests.join("\n"));
     get("rules").textContent = details.rules || "This study has no labelling rules yet. Write them on the Study page.";
     get("diagnoses").replaceChildren(...details.diagnoses.map(diagnosisChoice));
@@ -92,7 +95,8 @@ function make(tag, properties, ...children) {
 function diagnosisChoice(name, place) {
   // With Shift, so that reaching for a class's key never gives a diagnosis.
   const radio = make("input", { type: "radio", name: "diagnosis", value: name, data: { keys: `shift+${place + 1}` } });
-  return make("label", { title: name }, radio, make("span", {}, name), place < 9 ? make("kbd", {}, `⇧${place + 1}`) : "");
+  const hint = place < 9 ? make("kbd", {}, `⇧${place + 1}`) : "";
+  return make("label", { title: name }, radio, make("span", {}, name), hint);
 }
 
 function revisionRow({ id, time, help }, place) {
