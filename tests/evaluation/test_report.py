@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 
+import numpy as np
 import pytest
 
 from tests.evaluation.made_up import (
@@ -22,12 +23,13 @@ from tongue_core.evaluation.results import scored_results
 from tongue_core.evaluation.samples import Sample
 from tongue_core.reporting.charts import all_charts
 from tongue_core.reporting.report import build_report, default_models
+from tongue_core.results import Parameters
 from tongue_core.study.erasing import withdraw_patient
 from tongue_core.study.mending import set_consent
-from tongue_core.study.models import Kind
+from tongue_core.study.models import Kind, save_model
 from tongue_core.study.people import ensure_reader
-from tongue_core.study.photos import exclude
-from tongue_core.study.predictions import mark_shown
+from tongue_core.study.photos import exclude, select_photos
+from tongue_core.study.predictions import mark_shown, save_prediction
 
 MARKUP = "<script>$x$</script>"
 
@@ -155,3 +157,17 @@ def test_each_point_of_a_chart_leads_to_its_own_photos(clinic):
     for series in (*roc.series, *reliability.series):
         behind = [photo for place in range(len(series.x)) for photo in series.photos_at(place)]
         assert sorted(behind) == results.photos.tolist()
+
+
+def test_a_crops_model_from_another_study_is_scored_on_everyone_and_says_where_it_came_from(clinic):
+    crops = {
+        name: {"precision": 0.5, "recall": None, "f1": 0.961, "crops": 7}
+        for name in ("abnormal", "normal", "other")
+    }
+    parameters = Parameters({"w": np.zeros(1)}, {"imported": True, "crop_scores": crops})
+    model = save_model(clinic, "theirs", Kind.REGIONS, "crops", "default", parameters)
+    for photo in select_photos(clinic):
+        save_prediction(clinic, model, photo.id, region_answer(tongue(10)))
+    assert len(scored_results(clinic, model, Sample.TRAINING)) == 32
+    html = build_report(clinic).html().decode()
+    assert "trained in another study" in html and "By crops" in html and "0.961" in html
