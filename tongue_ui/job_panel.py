@@ -68,5 +68,7 @@ def _ended(study: Study, job: Job) -> None:
     show(f"**{plain(job.title)}** · {plain(job.message)}")
     with st.container(horizontal=True):
         label = "Try again" if job.state is State.FAILED else "Resume"
-        st.button(label, key=f"resume_{job.id}", on_click=background.resume, args=(study, job))
+        if st.button(label, key=f"resume_{job.id}"):
+            background.resume(study, job)
+            st.rerun()
         st.button("Dismiss", key=f"dismiss_{job.id}", on_click=background.dismiss, args=(study, job))

@@ -76,7 +76,7 @@ def add_model(study, kind, name, answers=None, split="default"):
             "threshold": 0.3,
             "target_sensitivity": 0.95,
         }
-    method, lessons = "dense" if kind is Kind.REGIONS else "probe", plan_lessons(taught, kind, 0)
+    method, lessons = "dense" if kind is Kind.REGIONS else "probe", plan_lessons(study, taught, kind)
     with study.transaction():
         model = save_model(
             study, name, kind, method, split, Parameters({"w": np.zeros(1)}, settings), lessons

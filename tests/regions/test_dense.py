@@ -23,7 +23,7 @@ from tongue_core.study.models import Kind, get_model
 def examples(demo_original):
     photos = training.training_photos(demo_original, Kind.REGIONS)[:8]
     return training.make_examples(
-        demo_original, Kind.REGIONS, photos, training.plan_lessons(photos, Kind.REGIONS, 0)
+        demo_original, Kind.REGIONS, photos, training.plan_lessons(demo_original, photos, Kind.REGIONS)
     )
 
 

@@ -33,7 +33,7 @@ def save_study():
         second = readings.Reading(1, ensure_reader(study, "Reader B").id)
         readings.save_mask(study, second, labels(9), "import")
         readings.append(study, second, [Entry(Action.BRUSH, Label.UNSURE, ((10, 10), (30, 10)), 5)])
-        lessons = plan_lessons(training_photos(study, Kind.REGIONS), Kind.REGIONS, 0)
+        lessons = plan_lessons(study, training_photos(study, Kind.REGIONS), Kind.REGIONS)
         save_model(
             study, "stand-in", Kind.REGIONS, "dense", "default", Parameters({"head": np.eye(2)}, {}), lessons
         )

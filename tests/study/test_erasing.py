@@ -33,7 +33,7 @@ def clinic(study, tmp_path):
 def test_no_byte_of_a_withdrawn_patient_stays(clinic, tmp_path):
     photo = photos.get_photo(clinic, 2)
     original = photos.photo_path(clinic, photo.sha256).read_bytes()
-    lessons = plan_lessons(training_photos(clinic, Kind.REGIONS), Kind.REGIONS, 0)
+    lessons = plan_lessons(clinic, training_photos(clinic, Kind.REGIONS), Kind.REGIONS)
     for name, taught in (("saw", lessons), ("did not", lessons[:1]), (models.SUGGESTIONS, lessons)):
         model = models.save_model(clinic, name, Kind.REGIONS, "dense", "default", Parameters({}, {}), taught)
     # An open connection, like a dashboard's, keeps the write-ahead log in being.

@@ -39,7 +39,7 @@ def test_waiting_photos_are_grouped_by_time_and_count_only_once_assigned(study, 
 
 @pytest.mark.parametrize(("given_up", "kept"), [(0, 2), (2, 0)])
 def test_patients_merged_across_the_split_go_to_training_and_scores_turn_stale(clinic, given_up, kept):
-    lessons = plan_lessons(training_photos(clinic, Kind.REGIONS), Kind.REGIONS, 0)
+    lessons = plan_lessons(clinic, training_photos(clinic, Kind.REGIONS), Kind.REGIONS)
     model = save_model(clinic, "m", Kind.REGIONS, "dense", "default", Parameters({}, {}), lessons)
     assert run("merge-patients", clinic.folder, f"{MARKER}-id{given_up}", f"{MARKER}-id{kept}") == 0
     assert {(get_photo(clinic, n).patient, get_photo(clinic, n).side) for n in (1, 3)} == {

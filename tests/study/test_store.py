@@ -1,12 +1,15 @@
 import os
 import stat
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
 from tongue_core.errors import TongueMapError
+from tongue_core.jobs.training import plan_lessons, training_photos
 from tongue_core.study import splits
 from tongue_core.study.diagnoses import Basis, add_diagnosis, set_classes
+from tongue_core.study.models import Kind
 from tongue_core.study.people import ensure_patient, ensure_reader
 from tongue_core.study.photos import add_photo, get_photo, select_photos
 from tongue_core.study.splits import Side
@@ -49,6 +52,16 @@ def test_the_papers_split_and_a_hold_out_by_site_or_date(study):
     with pytest.raises(TongueMapError, match="one side empty"):
         splits.create_hold_out(study, "nobody", "site", values=["East"])
     assert "nobody" not in splits.list_splits(study)
+
+
+def test_patients_who_share_a_near_copy_share_a_fold(study):
+    add_patients(study, range(30))
+    photos = training_photos(study, Kind.SCREENING)
+    for later, earlier in pairwise(photos[:6]):
+        study.write("INSERT INTO twins VALUES (?, ?)", (later.id, earlier.id))
+    lessons = plan_lessons(study, photos, Kind.SCREENING)
+    assert len({(lesson.fold, lesson.validation) for lesson in lessons[:6]}) == 1
+    assert {lesson.fold for lesson in lessons} == set(range(5))
 
 
 def test_a_patient_cannot_be_put_on_both_sides(study):

@@ -31,7 +31,7 @@ def compare(
     recipes = distinct_recipes(max_epochs)
     photos = training.training_photos(study, Kind.SCREENING, split)
     basis = _basis(study, split)
-    lessons = training.plan_lessons(photos, Kind.SCREENING, study.seed)
+    lessons = training.plan_lessons(study, photos, Kind.SCREENING)
     examples = training.make_examples(study, Kind.SCREENING, photos, lessons)
     learning, validation = hold_out(examples)
     diagnoses = study_diagnoses(study)

@@ -89,7 +89,7 @@ def refresh(study: Study, *, progress: Progress = silent) -> str:
             training.training_photos(study, Kind.REGIONS), key=lambda photo: seeded_rank(seed, photo.id)
         )
         photos = photos[:MOST_PHOTOS]
-        lessons = training.plan_lessons(photos, Kind.REGIONS, seed)
+        lessons = training.plan_lessons(study, photos, Kind.REGIONS)
         examples = training.make_examples(study, Kind.REGIONS, photos, lessons)
         trained = training.fit(study, Kind.REGIONS, "dense", examples, progress)
     except TongueMapError as error:  # Too few labels is no fault here: suggestions go on from strokes.

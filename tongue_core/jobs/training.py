@@ -15,7 +15,7 @@ from tongue_core.jobs.methods import METHODS, method_module
 from tongue_core.progress import Progress, part, silent
 from tongue_core.results import Parameters, Trained
 from tongue_core.study import models
-from tongue_core.study.copies import settle_sides
+from tongue_core.study.copies import settle_sides, twin_circles
 from tongue_core.study.diagnoses import study_diagnoses
 from tongue_core.study.models import Kind, Lesson, Model
 from tongue_core.study.photos import Photo, content_hash, picture_of, select_photos
@@ -48,19 +48,28 @@ def training_photos(study: Study, kind: Kind, split: str = DEFAULT_SPLIT) -> lis
     return photos
 
 
-def plan_lessons(photos: Sequence[Photo], kind: Kind, seed: int) -> list[Lesson]:
-    """Deal the patients, sorted by diagnosis and then shuffled, into folds and a validation share."""
-    patients = {photo.patient_id: photo for photo in sorted(photos, key=lambda photo: photo.diagnosis or "")}
+def plan_lessons(study: Study, photos: Sequence[Photo], kind: Kind) -> list[Lesson]:
+    """Deal the patients, sorted by diagnosis and then shuffled, into folds and a validation share.
+
+    Patients who share a near copy are dealt together.
+    """
+    seed, circles = study.seed, twin_circles(study)
+    firsts: dict[int, Photo] = {}
+    for photo in sorted(photos, key=lambda photo: photo.diagnosis or "", reverse=True):
+        firsts.setdefault(circles.get(photo.patient_id, photo.patient_id), photo)
     order = sorted(
-        patients.values(), key=lambda photo: (photo.diagnosis or "", seeded_rank(seed, photo.patient))
+        firsts, key=lambda circle: (firsts[circle].diagnosis or "", seeded_rank(seed, firsts[circle].patient))
     )
-    turns = {photo.patient_id: turn for turn, photo in enumerate(order)}
+    turns = {circle: turn for turn, circle in enumerate(order)}
+    if len(turns) < 2:
+        raise TongueMapError("The training photos are all copies of one another: add other patients' photos.")
     stated = len({photo.side for photo in photos}) > 1
 
     def lesson(photo: Photo) -> Lesson:
-        turn = turns[photo.patient_id]
+        circle = circles.get(photo.patient_id, photo.patient_id)
+        turn = turns[circle]
         dealt = round((turn + 1) * VALIDATION_SHARE) > round(turn * VALIDATION_SHARE)
-        validation = photo.side is Side.VALIDATION if stated else dealt
+        validation = firsts[circle].side is Side.VALIDATION if stated else dealt
         return Lesson(photo.id, photo.patient_id, getattr(photo, kind.truth_column), turn % FOLDS, validation)
 
     return [lesson(photo) for photo in photos]
@@ -102,7 +111,7 @@ def train(
     kind, name = Kind(kind), models.check_name(name)
     method = method or METHODS[kind][0]
     photos = training_photos(study, kind, split)
-    lessons = plan_lessons(photos, kind, study.seed)
+    lessons = plan_lessons(study, photos, kind)
     examples = make_examples(study, kind, photos, lessons)
     trained = fit(study, kind, method, examples, part(progress, 0, 0.98), checkpoints=checkpoints, **options)
     progress(0.98, "Saving the model")

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sized
 from contextlib import suppress
 
+from scipy.cluster.hierarchy import DisjointSet
+
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.fingerprints import DECODED_SIDE, TwinFinder, fingerprint
 from tongue_core.study.photos import Photo, load_pixels, select_photos
@@ -42,6 +44,18 @@ def twins_of(study: Study, photo_id: int) -> list[Photo]:
                          UNION SELECT photo_id FROM twins WHERE twin_id = :id)""",
         {"id": photo_id},
     )
+
+
+def twin_circles(study: Study) -> dict[int, int]:
+    """For each patient linked to others by near copies, one patient who stands for them all."""
+    pairs = study.rows(
+        """SELECT one.patient_id, other.patient_id FROM twins
+           JOIN photos AS one ON one.id = photo_id JOIN photos AS other ON other.id = twin_id"""
+    )
+    circles = DisjointSet(patient for pair in pairs for patient in pair)
+    for pair in pairs:
+        circles.merge(*pair)
+    return {patient: circles[patient] for patient in circles}
 
 
 def settle_sides(study: Study) -> list[int]:

@@ -28,6 +28,16 @@ def waiting_for(study: Study, reader_id: int) -> list[SendBack]:
     return [SendBack(*row) for row in rows]
 
 
+def waiting_counts(study: Study) -> dict[str, int]:
+    """How many photos wait for each reader, by name."""
+    rows = study.rows(
+        """SELECT readers.name, count(DISTINCT photo_id) FROM send_backs
+           JOIN readers ON readers.id = reader_id JOIN photos ON photos.id = photo_id
+           WHERE answered_at IS NULL AND excluded IS NULL GROUP BY reader_id"""
+    )
+    return dict(map(tuple, rows))
+
+
 def answer(study: Study, photo_id: int, reader_id: int | None, kind: str) -> None:
     """Close what was sent back to this reader. An adjudication passes None and closes it for all."""
     study.write(
