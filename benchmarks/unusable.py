@@ -15,7 +15,7 @@ def unusable_pictures(mouths: Sequence[Rgb], each: int, seed: int = 0) -> Iterat
     scenes = load_sample_images().images
     shape = (360, 480, 3)
     for _ in range(each):
-        mouth = mouths[random.integers(len(mouths))]
+        mouth = mouths[int(random.integers(len(mouths)))]
         top, left = random.integers(150), random.integers(250)
         scene = scenes[random.integers(2)][top : top + 270, left : left + 360]
         page = np.full(shape, (235, 205, 195), np.uint8)

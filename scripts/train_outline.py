@@ -24,12 +24,12 @@ Pairs = Sequence[tuple[Rgb, Mask]]
 def piece_without_tongue(pairs: Pairs, random: np.random.Generator) -> Rgb:
     """Lips, teeth, skin or chin, cut from around some photo's tongue."""
     while True:
-        pixels, mask = pairs[random.integers(len(pairs))]
+        pixels, mask = pairs[int(random.integers(len(pairs)))]
         height, width = (np.array(mask.shape) * random.uniform(0.07, 0.45, 2)).astype(int)
         top, left = random.integers(mask.shape[0] - height), random.integers(mask.shape[1] - width)
         box = np.s_[top : top + height, left : left + width]
         if np.all(mask[box] == Label.OTHER):
-            return np.rot90(pixels[box], random.integers(4))
+            return np.rot90(pixels[box], int(random.integers(4)))
 
 
 def surroundings(pairs: Pairs, random: np.random.Generator) -> Array:

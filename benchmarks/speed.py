@@ -1,0 +1,89 @@
+"""Prediction and training times as ratios to B, and peak memory. Run it on a quiet computer.
+
+Set TONGUEMAP_PRECISION=float32 for the path that CPUs without bfloat16 take.
+"""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from benchmarks.baseline import measure_b, median_seconds, report
+from benchmarks.commands import measure
+from benchmarks.data import arguments, read_photo, table
+from tongue_core.arrays import resize
+from tongue_core.formats.encoding import encode_jpeg
+from tongue_core.jobs import predicting, worker
+from tongue_core.reporting.overlays import draw_heat
+from tongue_core.study.models import Model, get_model
+from tongue_core.study.photos import select_photos
+from tongue_core.study.store import Study
+from tongue_ui.subjects import Upload
+
+
+def report_command(name: str, b: float, *words: object) -> None:
+    cost = measure("tongue_core", *words)
+    report(f"{name} (peak {cost.gigabytes:.2f} GB)", cost.seconds, b)
+
+
+def warm_median(answer: Callable[[bytes], object], files: list[bytes]) -> float:
+    answer(files[0])
+    remaining = iter(files[1:])
+    return median_seconds(lambda: answer(next(remaining)), len(files) - 1)
+
+
+def point_map(study: Study, model: Model, data: bytes) -> object:
+    return worker.call(predicting.predict_file, study, model, data, "photo").dots  # type: ignore[union-attr]
+
+
+def answer_with_overlay(study: Study, model: Model, data: bytes) -> object:
+    upload = Upload(study, "photo", data)
+    prediction, maps = upload.explain(model)
+    return encode_jpeg(draw_heat(upload.pixels(), maps[prediction.top_class]))
+
+
+def main(data: Path, scratch: Path) -> None:
+    dorsum, regions, screening = data / "dorsum", scratch / "regions", scratch / "screening"
+    measure(
+        "tongue_core",
+        "import",
+        regions,
+        dorsum / "photos",
+        "--table",
+        dorsum / "photos.csv",
+        "--labels",
+        dorsum / "labels",
+    )
+    measure(
+        "tongue_core", "import", screening, data / "screening", "--table", data / "screening" / "photos.csv"
+    )
+    b = measure_b()
+
+    study = Study.open(regions)
+    report_command("Training on 80 photos, cold", b, "train", regions, "regions", "--name", "cold")
+    shutil.rmtree(regions / "cache" / select_photos(study, "side = 'train'")[0].sha256)
+    report_command("Training after one more photo", b, "train", regions, "regions", "--name", "dense")
+    report_command(
+        "Training screening on 310 photos, cold", b, "train", screening, "screening", "--name", "probe"
+    )
+
+    paths = [dorsum / "photos" / row["file"] for row in table(dorsum, "test")]
+    files = [path.read_bytes() for path in paths]
+    large = [encode_jpeg(resize(read_photo(path), 4000, 6000)) for path in paths[:6]]
+    mapping = partial(point_map, study, get_model(study, "dense"))
+    report("Warm point map, decoding included", warm_median(mapping, files), b)
+    report("The same at 24 megapixels", warm_median(mapping, large), b)
+    study = Study.open(screening)
+    explaining = partial(answer_with_overlay, study, get_model(study, "probe"))
+    report("Warm screening answer with its overlay", warm_median(explaining, files), b)
+    print(f"Prediction process: {psutil.Process().children()[0].memory_info().rss / 1e9:.2f} GB")
+    print("Again, to show how steady the computer was:")
+    measure_b()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(arguments(__doc__).parse_args().data, Path(folder))

@@ -1,0 +1,55 @@
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import expect
+
+from tongue_core.demo.pictures import synthetic_tongue
+from tongue_core.formats.encoding import encode_jpeg
+
+
+def upload(name, pixels):
+    return {"name": name, "mimeType": "image/jpeg", "buffer": encode_jpeg(pixels)}
+
+
+def shown_picture(tab, caption):
+    address = tab.get_by_test_id("stImage").filter(has_text=caption).locator("img").evaluate("img => img.src")
+    return np.asarray(Image.open(io.BytesIO(tab.request.get(address).body())), float)
+
+
+def test_a_photo_gets_a_decision_and_an_overlay_and_many_get_a_list(demo_study, visit):
+    tab = visit(demo_study, "screening")
+    expect(tab.get_by_text("is not a diagnosis")).to_have_count(1)
+    expect(tab.get_by_text("specificity of")).to_be_visible()
+    expect(tab.get_by_text("The model learned from this patient")).to_be_visible()
+
+    tab.get_by_role("radio", name="Upload").click()
+    ulcer, mask = (array[:, 40:560] for array in synthetic_tongue(800, "cancer"))
+    tab.locator("input[type=file]").set_input_files(upload("ulcer.jpg", ulcer))
+    expect(tab.get_by_text("The model learned from this patient")).to_have_count(0)
+    expect(tab.get_by_text("which reaches the threshold")).to_contain_text("Refer. The probability of cancer")
+    expect(tab.get_by_test_id("stImage").filter(has_text="Point map")).to_be_visible()
+    tab.wait_for_selector('[data-test-script-state="notRunning"]')
+    photo, overlay = shown_picture(tab, "Photo"), shown_picture(tab, "Grad-CAM for cancer")
+    assert photo.shape == overlay.shape == ulcer.shape
+    redness = (overlay - 0.55 * photo) @ [1, 0, -1]
+    assert redness[mask == 2].mean() > redness[mask != 2].mean() + 20
+
+    tab.get_by_role("combobox", name="Grad-CAM for").click()
+    tab.get_by_role("option", name="benign").click()
+    expect(tab.get_by_text("Grad-CAM for benign")).to_be_visible()
+
+    others = [upload("=healthy.jpg", synthetic_tongue(801, "normal")[0]), upload("dark.jpg", ulcer // 12)]
+    tab.locator("input[type=file]").set_input_files(others)
+    expect(tab.get_by_text("photos need a clinician")).to_contain_text("2 of 3")
+    expect(tab.get_by_test_id("stAlert").filter(has_text="Cannot assess")).to_contain_text("too dark")
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Download CSV").click()
+    rows = list(csv.reader(Path(download.value.path()).read_text(encoding="utf-8-sig").splitlines()))
+    assert [row[:2] for row in rows[1:]] == [
+        ["dark.jpg", "Cannot assess"],
+        ["ulcer.jpg", "Refer"],
+        ["'=healthy.jpg", "No referral"],
+    ]
