@@ -10,13 +10,11 @@ from tongue_ui.session import current_study
 study = current_study()
 st.title("Screening")
 st.caption("This is a research tool. Its answer is not a diagnosis.")
-choices, view = st.columns([1, 3.6], gap="large")
-with choices:
+with st.container(horizontal=True):
     model = pick_model(study, Kind.SCREENING)
     subjects = pick_subjects(study, model, many=True)
-    screening.describe_model(model)
-with view:
-    if subjects:
-        screening.render(study, subjects, model)
-    else:
-        st.info("Choose a photo, or upload one or many.")
+screening.describe_model(model)
+if subjects:
+    screening.render(study, subjects, model)
+else:
+    st.info("Choose a photo, or upload one or many.")

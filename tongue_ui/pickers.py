@@ -15,13 +15,13 @@ from tongue_ui.subjects import StudyPhoto, Subject, Upload
 LISTED_PHOTOS = 200
 
 
-def pick_model(study: Study, kind: Kind | None = None, *, key: str = "model") -> Model:
+def pick_model(study: Study, kind: Kind) -> Model:
     """The newest by default. With none trained, the page stops and points to Train."""
     models = {model.name: model for model in list_models(study, kind)}
     if not models:
-        wanted = {Kind.REGIONS: "region model", Kind.SCREENING: "screening model", None: "model"}[kind]
-        stop_with_next_step(f"There is no {wanted} yet. Train one first.", "train")
-    return models[st.selectbox("Model", list(models), key=key)]
+        wanted = "region" if kind is Kind.REGIONS else "screening"
+        stop_with_next_step(f"There is no {wanted} model yet. Train one first.", "train")
+    return models[st.selectbox("Model", list(models))]
 
 
 def pick_photo(study: Study, split: str = DEFAULT_SPLIT) -> Photo | None:

@@ -18,12 +18,14 @@ from tongue_ui.notices import cannot_assess
 from tongue_ui.subjects import Subject, Upload, kept, note_if_seen
 from tongue_ui.text import plain
 
+PICTURE_HEIGHT = 480
+
 
 def describe_model(model: Model) -> None:
     decision = Decision.from_settings(model.settings)
     if decision.unseen_classes:
         unseen = " or ".join(decision.unseen_classes)
-        st.warning(plain(f"This model never saw {unseen}, so it cannot find or rule out that."))
+        st.warning(plain(f"This model never saw {unseen}, which it can neither find nor rule out."))
     (st.warning if decision.refers_everyone else st.caption)(plain(decision.describe()))
 
 
@@ -104,13 +106,15 @@ def _show_pictures(
     study: Study, subject: Subject, photo: Rgb, prediction: ScreeningPrediction, maps: dict[str, Array]
 ) -> None:
     region_model = next(iter(list_models(study, Kind.REGIONS)), None)
-    columns = st.columns(3 if region_model else 2)
+    # A portrait photo at a column's full width would not fit on the screen.
+    count = 3 if region_model else 2
+    columns = st.container(width=round(count * PICTURE_HEIGHT * photo.shape[1] / len(photo))).columns(count)
     classes = list(maps)
     left, right = st.columns(2, gap="medium")
     name = left.selectbox(
         "Grad-CAM for", classes, classes.index(prediction.top_class), key=f"class_{subject.key}"
     )
-    opacity = right.slider("Overlay opacity", 0, 100, 45, 5, "%d%%")
+    opacity = right.slider("Overlay opacity", 0, 100, 55, 5, "%d%%")
     columns[0].image(encode_jpeg(photo), "Photo", width="stretch")
     meaning = "red matters most, blue least" if maps[name].any() else "nothing in the photo speaks for it"
     overlay = encode_jpeg(draw_heat(photo, maps[name], opacity / 100))

@@ -5,6 +5,7 @@ import streamlit as st
 from tongue_core import preferences
 from tongue_core.demo.study import build_demo
 from tongue_core.jobs import background
+from tongue_core.study.people import ensure_reader
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.notices import shown_errors
@@ -60,5 +61,6 @@ def _demo() -> Study | None:
         return None
     study = Study.create(preferences.default_study_folder(DEMO_NAME))
     study.set_setting("synthetic", True)
+    preferences.remember(study, ensure_reader(study, "Demo reader").id)
     background.start(study, "Preparing the demo study", DEMO_JOBS, build_demo)
     return study

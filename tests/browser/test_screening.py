@@ -34,8 +34,8 @@ def test_a_photo_gets_a_decision_and_an_overlay_and_many_get_a_list(demo_study, 
     tab.wait_for_selector('[data-test-script-state="notRunning"]')
     photo, overlay = shown_picture(tab, "Photo"), shown_picture(tab, "Grad-CAM for cancer")
     assert photo.shape == overlay.shape == ulcer.shape
-    redness = (overlay - 0.55 * photo) @ [1, 0, -1]
-    assert redness[mask == 2].mean() > redness[mask != 2].mean() + 20
+    colouring = np.abs(overlay - photo).mean(axis=2)
+    assert colouring[mask == 2].mean() > 1.5 * colouring[mask != 2].mean()
 
     tab.get_by_role("combobox", name="Grad-CAM for").click()
     tab.get_by_role("option", name="benign").click()

@@ -59,11 +59,13 @@ def tinted(photo: Rgb, region: Array) -> Rgb:
     return np.where(inside[..., None], photo, photo // 3)
 
 
-def draw_heat(photo: Rgb, heat: Array, opacity: float = 0.45) -> Rgb:
+def draw_heat(photo: Rgb, heat: Array, opacity: float = 0.55) -> Rgb:
     """A Grad-CAM map stretched over the photo, red where it matters most."""
     levels = (np.clip(resize(heat.astype(np.float32), *photo.shape[:2]), 0, 1) * 255).astype(np.uint8)
     colours = cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_TURBO), cv2.COLOR_BGR2RGB)
-    return cv2.addWeighted(photo, 1 - opacity, colours, opacity, 0)
+    # Where little matters, let the photo through.
+    cover = np.minimum(0.3 + levels / np.float32(128), 1) * np.float32(opacity)
+    return cv2.blendLinear(photo, colours, 1 - cover, cover)
 
 
 def _draw_dot(picture: Rgb, x: int, y: int, radius: int, label: Label) -> None:
