@@ -23,7 +23,7 @@ WHOLE_BACKBONE_STEP = 4
 """Learning from a photo with every block unfrozen, in passes."""
 CROP_PASS = 1.5
 """Between float32 and bfloat16."""
-CROP_STEP = 0.7
+CROP_STEP = 0.4
 MATRIX_SIDE = 1000
 
 
