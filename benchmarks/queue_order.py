@@ -1,7 +1,9 @@
-"""Does labelling the photos that the model is least sure of teach it faster than random order?
+"""Does any cleverer order of labelling teach the model faster than random order?
 
 Only dorsum training photos are used: 55 to choose from and 25 to score on, drawn anew for each seed.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy import stats
@@ -10,59 +12,61 @@ from benchmarks.data import arguments, dorsum, region_examples
 from tongue_core.arrays import Array
 from tongue_core.cache import ArrayCache
 from tongue_core.examples import RegionExample
+from tongue_core.gate import gist
 from tongue_core.labels.classes import Label
 from tongue_core.labels.dots import mask_to_dots
 from tongue_core.metrics.regions import overlap
+from tongue_core.networks.features import cached_tokens
 from tongue_core.progress import silent
 from tongue_core.regions import dense
-from tongue_core.results import RegionPrediction
 
 SEEDS = 8
-FIRST, STEP, ROUNDS = 6, 4, 3
+COUNTS = (6, 10, 14, 18)
 SCORED = 25
 
-
-def doubt(prediction: RegionPrediction) -> float:
-    """How many dots are undecided between abnormal and not."""
-    abnormal = prediction.dot_probabilities[..., Label.ABNORMAL]
-    return float((abnormal * (1 - abnormal)).sum())
+Order = Callable[[Array, Array], Array]
+"""Priorities, from each photo's abnormal probabilities and its likeness to each labelled photo."""
+ORDERS: dict[str, Order] = {
+    "Random": lambda abnormal, likeness: np.zeros(len(abnormal)),
+    "Least sure first": lambda abnormal, likeness: (abnormal * (1 - abnormal)).sum(axis=1),
+    "Most abnormal first": lambda abnormal, likeness: abnormal.sum(axis=1),
+    "Least alike first": lambda abnormal, likeness: -likeness.max(axis=1),
+}
 
 
 def learning_curve(
-    pool: list[RegionExample], scored: list[RegionExample], clever: bool, cache: ArrayCache
+    pool: list[RegionExample], scored: list[RegionExample], order: Order, cache: ArrayCache
 ) -> list[float]:
-    count, ious = FIRST, []
-    for _ in range(ROUNDS + 1):
+    ious = []
+    for count in COUNTS:
         model = dense.load(dense.train(pool[:count], cache=cache, progress=silent, seed=0).parameters)
-        truths = [(mask_to_dots(one.load_labels()), one.picture) for one in scored]
         overlaps = [
-            overlap(truth, model.predict(picture, cache).dots, Label.ABNORMAL) for truth, picture in truths
+            overlap(mask_to_dots(one.load_labels()), model.predict(one.picture, cache).dots, Label.ABNORMAL)
+            for one in scored
         ]
         ious.append(float(np.mean([one.iou or 0 for one in overlaps if one.truth])))
-        if clever:
-            doubts = [doubt(model.predict(one.picture, cache)) for one in pool[count:]]
-            pool = pool[:count] + [pool[count + index] for index in np.argsort(doubts)[::-1]]
-        count += STEP
+        answers = [model.predict(one.picture, cache) for one in pool[count:]]
+        abnormal = np.array([answer.dot_probabilities[..., Label.ABNORMAL].ravel() for answer in answers])
+        gists = np.array([gist(cached_tokens(one.picture, cache)) for one in pool])
+        priorities = order(abnormal, gists[count:] @ gists[:count].T)
+        pool = pool[:count] + [pool[count + index] for index in np.argsort(-priorities, kind="stable")]
     return ious
 
 
 if __name__ == "__main__":
     options = arguments(__doc__).parse_args()
     examples = region_examples(dorsum(options.data, "train"))
-    runs = []
-    for seed in range(SEEDS):
-        order = [examples[index] for index in np.random.default_rng(seed).permutation(len(examples))]
-        runs.append(
-            [
-                learning_curve(order[SCORED:], order[:SCORED], clever, options.cache)
-                for clever in (False, True)
-            ]
+    draws = [
+        [examples[at] for at in np.random.default_rng(seed).permutation(len(examples))]
+        for seed in range(SEEDS)
+    ]
+    curves: dict[str, Array] = {}
+    for title, order in ORDERS.items():
+        curves[title] = np.array(
+            [learning_curve(draw[SCORED:], draw[:SCORED], order, options.cache) for draw in draws]
         )
-    curves: Array = np.array(runs)
-    print("Photos:", [FIRST + STEP * step for step in range(ROUNDS + 1)])
-    print(
-        "Random:", curves[:, 0].mean(axis=0).round(3), "Least sure first:", curves[:, 1].mean(axis=0).round(3)
-    )
-    gains = (curves[:, 1] - curves[:, 0])[:, 1:].mean(axis=1)
-    low, high = stats.ttest_1samp(gains, 0).confidence_interval()
-    print(f"Gain {gains.mean():+.3f} ({low:+.3f} to {high:+.3f}), ahead in {(gains > 0).sum()} of {SEEDS}")
+        print(f"{title}: IoU {curves[title].mean(axis=0).round(3)} at {COUNTS} photos", flush=True)
+        if title != "Random":
+            gains = (curves[title] - curves["Random"])[:, 1:].mean(axis=1)
+            low, high = stats.ttest_1samp(gains, 0).confidence_interval()
+            print(f"  gain {gains.mean():+.3f} ({low:+.3f} to {high:+.3f}), ahead in {(gains > 0).sum()}")

@@ -6,8 +6,12 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
+from tongue_core.arrays import resize
 from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.formats.encoding import encode_jpeg
+from tongue_core.jobs.predicting import explain_file
+from tongue_core.reporting.overlays import draw_heat
+from tongue_core.study.models import get_model
 
 
 def upload(name, pixels):
@@ -34,8 +38,12 @@ def test_a_photo_gets_a_decision_and_an_overlay_and_many_get_a_list(demo_study, 
     tab.wait_for_selector('[data-test-script-state="notRunning"]')
     photo, overlay = shown_picture(tab, "Photo"), shown_picture(tab, "Grad-CAM for cancer")
     assert photo.shape == overlay.shape == ulcer.shape
-    colouring = np.abs(overlay - photo).mean(axis=2)
-    assert colouring[mask == 2].mean() > 1.5 * colouring[mask != 2].mean()
+    heat = explain_file(demo_study, get_model(demo_study, "demo screening"), encode_jpeg(ulcer), "")[1][
+        "cancer"
+    ]
+    assert mask.flat[resize(heat, *mask.shape).argmax()] == 2
+    lined_up, shifted = (np.abs(overlay - draw_heat(ulcer, np.roll(heat, step, 1))).mean() for step in (0, 1))
+    assert lined_up < shifted / 2
 
     tab.get_by_role("combobox", name="Grad-CAM for").click()
     tab.get_by_role("option", name="benign").click()

@@ -57,16 +57,10 @@ def test_finishing_leads_to_the_same_next_photo_as_skipping(study):
     assert queue.next_photo_id(study, A) is None
 
 
-def test_priorities_order_training_photos_and_never_move_a_test_photo(study):
+def test_test_patients_are_mixed_in_from_the_start(study):
     photos = add_records(study, 100)
     tests = {photo.id for photo in photos.values() if photo.side is Side.TEST}
-    before = whole_queue(study, A)
-    study.write("INSERT INTO priorities SELECT id, id FROM photos WHERE id > 50")
-    after = whole_queue(study, A)
-    ranked = sorted(set(range(51, 101)) - tests, reverse=True)
-    assert [each for each in after if each not in tests][: len(ranked)] == ranked
-    assert all(after.index(each) == before.index(each) for each in tests)
-    assert 5 <= len(tests & set(after[:50])) <= 15
+    assert 5 <= len(tests & set(whole_queue(study, A)[:50])) <= 15
 
 
 def test_the_order_is_shuffled_by_the_studys_seed(study):

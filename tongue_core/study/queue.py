@@ -46,8 +46,7 @@ _FIRST_READINGS = f"""
     due AS MATERIALIZED (SELECT * FROM waiting WHERE turn = (SELECT min(turn) FROM waiting))
     SELECT (SELECT count(*) FROM waiting), count(*), total(test),
         (SELECT id FROM due WHERE test ORDER BY place LIMIT 1),
-        (SELECT id FROM due LEFT JOIN priorities ON photo_id = id WHERE NOT test
-         ORDER BY value DESC NULLS LAST, place LIMIT 1)
+        (SELECT id FROM due WHERE NOT test ORDER BY place LIMIT 1)
     FROM due"""
 
 
@@ -68,7 +67,7 @@ def next_photo_id(study: Study, reader_id: int, skipped: Collection[int] = ()) -
     """What was sent back, then the reader's drafts, then a seeded mix of the rest.
 
     Each patient comes once before any comes again. Test patients and second readings are mixed in
-    at random, in proportion to what is left, and a model has no say in their order. Skipping a photo
+    at random, in proportion to what is left. Skipping a photo
     leads to the same next photo as finishing it, so that one can be prepared meanwhile.
     """
     values = _values(study, reader_id, skipped)

@@ -147,9 +147,3 @@ CREATE TABLE send_backs (
 CREATE INDEX send_backs_by_photo ON send_backs (photo_id);
 
 INSERT INTO splits VALUES ('default', '{"shares": {"train": 0.8, "test": 0.2}}');
-
--- How much labelling a training photo would teach the suggestion model. Higher comes first in the queue.
-CREATE TABLE priorities (
-    photo_id INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
-    value REAL NOT NULL
-);
