@@ -13,7 +13,10 @@ class TensorFlowOperations:
         return left + right
 
     def linear(self, tokens: Tensor, weight: Array, bias: Array) -> Tensor:
-        return (tf.matmul(tokens[0], weight.T) + bias)[None]
+        # Made outside the graph, the weights are not copied into it: that saves seconds at every start.
+        with tf.init_scope():
+            matrix = tf.constant(weight.T)
+        return (tf.matmul(tokens[0], matrix) + bias)[None]
 
     def layer_norm(self, tokens: Tensor, scale: Array, bias: Array) -> Tensor:
         mean, variance = tf.nn.moments(tokens, [-1], keepdims=True)
@@ -35,7 +38,7 @@ class TensorFlowOperations:
 def compile_network(
     weights: dict[str, Array], side: int, blocks: tuple[int, ...]
 ) -> Callable[[Array], Array]:
-    @tf.function(jit_compile=True, autograph=False)
+    @tf.function(autograph=False)
     def network(patches: Tensor) -> Tensor:
         return tf.concat(forward(TensorFlowOperations(), weights, patches, side, blocks), axis=0)
 
