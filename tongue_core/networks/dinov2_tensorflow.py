@@ -38,7 +38,7 @@ class TensorFlowOperations:
 def compile_network(
     weights: dict[str, Array], side: int, blocks: tuple[int, ...]
 ) -> Callable[[Array], Array]:
-    @tf.function(autograph=False)
+    @tf.function(jit_compile=True, autograph=False)
     def network(patches: Tensor) -> Tensor:
         return tf.concat(forward(TensorFlowOperations(), weights, patches, side, blocks), axis=0)
 
