@@ -7,3 +7,8 @@ class TongueMapError(Exception):
 
 class Cancelled(TongueMapError):
     """Raised out of a progress callback to stop the work."""
+
+
+def file_failure(error: OSError) -> str:
+    """The sentence for a failure of the disk."""
+    return f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}."

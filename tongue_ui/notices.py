@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from tongue_core.errors import TongueMapError
+from tongue_core.errors import TongueMapError, file_failure
 from tongue_ui.text import plain
 
 
@@ -17,9 +17,7 @@ def shown_errors() -> Iterator[None]:
     except TongueMapError as error:
         st.error(plain(error))
     except OSError as error:
-        st.error(
-            plain(f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}.")
-        )
+        st.error(plain(file_failure(error)))
 
 
 def cannot_assess(reason: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import click
 
-from tongue_core.errors import TongueMapError
+from tongue_core.errors import TongueMapError, file_failure
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -20,4 +20,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except TongueMapError as error:
         sys.exit(str(error))
     except OSError as error:
-        sys.exit(f"{error.filename or 'A file'} could not be read or written: {error.strerror or error}.")
+        sys.exit(file_failure(error))

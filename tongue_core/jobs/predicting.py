@@ -1,6 +1,5 @@
 """A model's answers. These functions run networks, so a page calls them through `worker.call`."""
 
-from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -8,13 +7,11 @@ from tongue_core.arrays import Array
 from tongue_core.cache import NO_CACHE
 from tongue_core.examples import Picture
 from tongue_core.formats.photos import decode_photo, photo_shape
-from tongue_core.jobs.background import task
 from tongue_core.jobs.methods import method_module
-from tongue_core.progress import Progress, silent
 from tongue_core.results import Prediction, ScreeningPrediction
 from tongue_core.study.models import Model, get_model, load_parameters
 from tongue_core.study.photos import content_hash, find_photo, get_photo, picture_of
-from tongue_core.study.predictions import load_prediction, mark_shown, predicted_photo_ids, save_prediction
+from tongue_core.study.predictions import load_prediction, mark_shown, save_prediction
 from tongue_core.study.store import Study
 
 
@@ -31,18 +28,6 @@ def predict_photo(study: Study, model: Model, photo_id: int) -> Prediction:
     save_prediction(study, model, photo_id, prediction)
     # Give what was stored, so that the first answer equals every later one.
     return load_prediction(study, model, photo_id) or prediction
-
-
-@task
-def predict_photos(
-    study: Study, model_name: str, photo_ids: Sequence[int], *, progress: Progress = silent
-) -> None:
-    """Store the answers that are still missing."""
-    model = get_model(study, model_name)
-    missing = sorted(set(photo_ids) - predicted_photo_ids(study, model))
-    for done, photo_id in enumerate(missing):
-        progress(done / len(missing), f"Predicting photo {done + 1} of {len(missing)}")
-        predict_photo(study, model, photo_id)
 
 
 def picture_from_file(data: bytes, name: str) -> Picture:
