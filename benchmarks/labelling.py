@@ -6,24 +6,17 @@ The photos are `dorsum` photos enlarged to 6000 x 4000, with grain so that their
 """
 
 import os
-import shutil
-import socket
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from benchmarks import data
 from benchmarks.baseline import measure_b, report
-from tongue_core import preferences
+from scripts.browser import label_page
 from tongue_core.arrays import resize
 from tongue_core.formats.encoding import encode_jpeg
 from tongue_core.jobs.training import train
@@ -67,33 +60,7 @@ def build_study(folder: Path, data_folder: Path) -> Study:
         if number < LABELLED:
             save_mask(study, Reading(photo_id, reader.id), mask, "import")
     train(study, Kind.REGIONS, "regions")
-    preferences.remember(study, reader.id)
     return study
-
-
-@contextmanager
-def label_page(study: Study) -> Iterator[Page]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    server = psutil.Popen(
-        [sys.executable, "-m", "tongue_core", "app", str(study.folder), f"--port={port}"],
-        env={**os.environ, "STREAMLIT_SERVER_HEADLESS": "true"},
-        stdout=subprocess.DEVNULL,
-    )
-    try:
-        while server.poll() is None and not server.net_connections():
-            time.sleep(0.2)
-        with sync_playwright() as playwright:
-            quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-            tab = browser.new_page(viewport={"width": 1440, "height": 900})
-            tab.set_default_timeout(180_000)
-            tab.goto(f"http://127.0.0.1:{port}/label")
-            yield tab
-    finally:
-        for process in [*server.children(recursive=True), server]:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
 
 
 def time_key(tab: Page, key: str, selector: str) -> float:

@@ -17,14 +17,12 @@ import cv2
 import numpy as np
 
 from benchmarks.commands import measure
-from tongue_core import preferences
 from tongue_core.arrays import Array, Rgb, resize, resize_mask
 from tongue_core.examples import Diagnoses
 from tongue_core.formats import label_pictures
 from tongue_core.formats.encoding import encode_jpeg
 from tongue_core.formats.spreadsheet import csv_bytes
 from tongue_core.networks import features
-from tongue_core.study.people import ensure_reader
 from tongue_core.study.store import Study
 
 SHAPE, LARGE_SHAPE, LARGE_EVERY = (120, 160), (4000, 6000), 500
@@ -78,10 +76,9 @@ def build(folder: Path, count: int) -> None:
 
 
 def time_pages(folder: Path) -> None:
-    from benchmarks.labelling import label_page
+    from scripts.browser import label_page
 
     study = Study.open(folder / "study")
-    preferences.remember(study, ensure_reader(study, "Reader A").id)
     with label_page(study) as tab:
         for name in PAGES:
             times = []

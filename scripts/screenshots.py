@@ -5,11 +5,9 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urljoin
 
-from benchmarks.labelling import label_page
-from tongue_core import preferences
+from scripts.browser import label_page
 from tongue_core.demo.study import build_demo
 from tongue_core.paths import APP_FOLDER
-from tongue_core.study.people import ensure_reader
 from tongue_core.study.store import Study
 
 FOLDER = APP_FOLDER / "docs" / "pictures"
@@ -25,8 +23,7 @@ if __name__ == "__main__":
         os.environ["TONGUEMAP_HOME"] = home
         study = Study.create(Path(home) / "Synthetic demo")
         build_demo(study)
-        preferences.remember(study, ensure_reader(study, "Demo reader").id)
-        with label_page(study) as tab:
+        with label_page(study, "Demo reader") as tab:
             for address, selector in READY.items():
                 tab.goto(urljoin(tab.url, f"/{address}"))
                 tab.locator(selector).first.wait_for()

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.painting import fill, finish, opened
+from tests.browser.widgets import choose, click, enter, press, settle
 from tests.evaluation.made_up import (
     MARKER,
     add_model,
@@ -29,16 +30,6 @@ def clinic(study):
     return study
 
 
-def settle(tab):
-    tab.wait_for_selector('[data-test-script-state="notRunning"]')
-
-
-def choose(tab, label, option):
-    settle(tab)
-    tab.get_by_role("combobox", name=label).click()
-    tab.get_by_role("option", name=option, exact=True).click()
-
-
 def figure(tab, name):
     return tab.get_by_test_id("stMetric").filter(has_text=name).get_by_test_id("stMetricValue")
 
@@ -57,12 +48,12 @@ def test_a_wrong_label_goes_from_the_metrics_through_review_to_its_reader_and_ch
 
     tab = visit(clinic, "metrics", reader="Reader B")
     expect(figure(tab, "Abnormal IoU")).to_have_text("0.97")
-    tab.get_by_role("tab", name="Errors").click()
-    tab.get_by_role("button", name="30", exact=True).click()
+    press(tab, "Errors", "tab")
+    press(tab, "30", exact=True)
     expect(tab.get_by_text("1 of 1", exact=True)).to_be_visible()
     expect(tab.get_by_role("row").last).to_have_text(re.compile(r"model\s+20\s+50\s+20\s+0.40\s+0.40\s+1.00"))
-    tab.get_by_label("Comment").fill("The patch is wider")
-    tab.keyboard.press("Tab")
+    enter(tab, "Comment", "The patch is wider")
+    settle(tab)
     tab.keyboard.press("l")
     expect(tab.get_by_text("Sent back to Reader A")).to_be_visible()
     assert [(one.photo_id, one.verdict, one.comment) for one in list_reviews(clinic)] == [
@@ -76,7 +67,7 @@ def test_a_wrong_label_goes_from_the_metrics_through_review_to_its_reader_and_ch
     finish(desk)
     assert clinic.value("SELECT help FROM revisions ORDER BY id DESC") == "[]"
 
-    tab.get_by_role("link", name="Metrics").click()
+    press(tab, "Metrics", "link")
     expect(figure(tab, "Abnormal IoU")).to_have_text("1.00")
     expect(tab.get_by_text("1 training photo relabelled")).to_be_visible()
     assert not clinic.rows("SELECT 1 FROM openings")
@@ -92,7 +83,7 @@ def test_a_plotted_point_opens_its_photo_under_one_zoom_and_keys_walk_the_queue(
         {worst.id: region_answer(tongue(2)), next_worst.id: region_answer(tongue(6))},
     )
     tab = visit(clinic, "metrics")
-    tab.get_by_role("tab", name="Errors").click()
+    press(tab, "Errors", "tab")
     point = tab.locator(".js-plotly-plot").nth(1).locator(".scatterlayer .point").nth(1)
     point.scroll_into_view_if_needed()
     settle(tab)
@@ -101,9 +92,9 @@ def test_a_plotted_point_opens_its_photo_under_one_zoom_and_keys_walk_the_queue(
     point.click(force=True)
     expect(tab.get_by_text(f"1 of 1 · {next_worst.name}")).to_be_visible()
 
-    tab.get_by_role("button", name="Only a point").click()
+    press(tab, "Only a point")
     expect(tab.get_by_text(f"1 of 24 · {worst.name}")).to_be_visible()
-    tab.get_by_text("Pixels", exact=True).click()
+    click(tab.get_by_text("Pixels", exact=True))
     expect(tab.locator(".js-plotly-plot image")).to_have_count(6)
     settle(tab)
     plot = tab.locator(".js-plotly-plot")
@@ -124,7 +115,7 @@ def test_a_plotted_point_opens_its_photo_under_one_zoom_and_keys_walk_the_queue(
     expect(tab.get_by_text(re.compile(r"Model wrong \(Reader A"))).to_be_visible()
     choose(tab, "Second model", "earlier")
     expect(tab.get_by_role("row").last).to_have_text(re.compile(r"earlier\s+5,000\s+5,000\s+5,000"))
-    tab.get_by_text("This patient's 2 photos").click()
+    click(tab.get_by_text("This patient's 2 photos"))
     expect(tab.get_by_text("Visit 2")).to_be_visible()
 
 
@@ -133,30 +124,28 @@ def test_the_test_patients_open_only_on_request_and_lead_to_a_frozen_analysis_an
     add_model(clinic, Kind.SCREENING, "model", {missed.id: screening_answer("normal")})
     tab = visit(clinic, "metrics")
     expect(figure(tab, "Referral sensitivity")).to_have_text("1.00")
-    tab.get_by_role("tab", name="Subgroups").click()
+    press(tab, "Subgroups", "tab")
     expect(tab.get_by_role("rowheader", name="South")).to_be_visible()
-    tab.get_by_role("radio", name="Test").click()
+    press(tab, "Test", "radio")
     run = tab.get_by_role("button", name="Run the final evaluation")
     run.wait_for()
-    tab.get_by_role("link", name="Review").click()
-    tab.get_by_role("link", name="Go to Metrics").click()
+    press(tab, "Review", "link")
+    press(tab, "Go to Metrics", "link")
     assert not clinic.rows("SELECT 1 FROM openings UNION SELECT 1 FROM shown")
-    run.click()
+    click(run)
     expect(figure(tab, "Referral sensitivity")).to_have_text("0.75")
 
-    settle(tab)
-    tab.get_by_role("tab", name="Report").click()
-    tab.get_by_label("Name of the analysis").fill("Submitted")
-    tab.get_by_role("button", name="Freeze").click()
+    press(tab, "Report", "tab")
+    enter(tab, "Name of the analysis", "Submitted")
+    press(tab, "Freeze")
     expect(tab.get_by_text("Frozen as Submitted")).to_be_visible()
-    settle(tab)
-    tab.get_by_role("button", name="Write the report").click()
+    press(tab, "Write the report")
     with tab.expect_download() as download:
-        tab.get_by_role("button", name="Download the report").click()
+        press(tab, "Download the report")
     report = Path(download.value.path()).read_text(encoding="utf-8")
     assert "referred 3 of the 4 photos" in report and MARKER not in report
     with tab.expect_download() as download:
-        tab.get_by_role("button", name="A line a photo").click()
+        press(tab, "A line a photo")
     assert f"{missed.study_id},patient" in Path(download.value.path()).read_text(encoding="utf-8")
     choose(tab, "Frozen analysis", "Submitted")
     expect(tab.get_by_text("Frozen as “Submitted” by Reader A").first).to_be_visible()

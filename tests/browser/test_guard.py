@@ -22,7 +22,9 @@ def get(server, path, headers):
 
 
 def test_it_listens_on_loopback_only(server):
-    assert {link.laddr.ip for link in server.net_connections() if link.status == "LISTEN"} == {"127.0.0.1"}
+    assert {link.laddr.ip for link in server.process.net_connections() if link.status == "LISTEN"} == {
+        "127.0.0.1"
+    }
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
+from tests.browser.widgets import choose, click, enter, press, settle, upload
 from tests.clinic import MARKER, all_bytes, camera_jpeg, labels, saved, truths, write_files
 from tongue_core import preferences
 from tongue_core.exchange.answers import Answers
@@ -13,31 +14,6 @@ from tongue_core.study.readings import Reading, save_mask
 from tongue_core.study.splits import list_splits
 
 
-def settled(tab):
-    expect(tab.locator('[data-test-script-state="notRunning"]')).to_be_attached()
-
-
-def upload(tab, label, files):
-    """Into the uploader with this label."""
-    uploader = tab.get_by_test_id("stFileUploader").filter(has_text=label)
-    payload = [
-        {"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files.items()
-    ]
-    with tab.expect_response(lambda response: "upload_file" in response.url):
-        uploader.locator("input[type=file]").set_input_files(payload)
-    expect(uploader.get_by_role("progressbar")).to_have_count(0)
-    settled(tab)
-
-
-def choose(tab, label, option):
-    tab.get_by_role("combobox", name=label).click()
-    tab.get_by_role("option", name=option, exact=True).click()
-
-
-def press(tab, name):
-    tab.get_by_role("button", name=name).click()
-
-
 def test_an_upload_is_previewed_asked_about_and_imported(visit, study):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
@@ -46,24 +22,25 @@ def test_an_upload_is_previewed_asked_about_and_imported(visit, study):
         archive.writestr("cut.jpg", camera_jpeg(2)[:2000])
         archive.writestr("masks/a.png", saved(labels() == 2))
     tab = visit(study, "photos")
-    upload(tab, "Photos or a zip", {"clinic.zip": packed.getvalue()})
+    upload(tab, {"clinic.zip": packed.getvalue()}, "Photos or a zip")
     press(tab, "Continue")
     expect(tab.get_by_text("cut.jpg is cut short")).to_be_visible()
     expect(tab.get_by_role("button", name="Import", exact=True)).to_be_disabled()
-    tab.get_by_text("Each photo is another patient").click()
+    click(tab.get_by_text("Each photo is another patient"))
     expect(tab.get_by_text("New photos: 2")).to_be_visible()
     choose(tab, "white", "abnormal")
-    tab.get_by_text("Other: not tongue").click()
+    click(tab.get_by_text("Other: not tongue"))
     expect(tab.get_by_text("With labels: 1")).to_be_visible()
     assert select_photos(study) == []
-    tab.get_by_role("button", name="Import", exact=True).click()
+    press(tab, "Import", exact=True)
     expect(tab.get_by_text("Imported. New photos: 2")).to_be_visible()
     expect(tab.get_by_text("<b>*b*.jpg", exact=True)).to_be_visible()
     assert ((truths(study)[1] == 2) == (labels() == 2)).all() and not any(
         (study.folder / "staging").iterdir()
     )
     assert MARKER not in tab.content()
-    tab.get_by_role("button", name="Label").last.click()
+    expect(tab.get_by_role("button", name="Label")).to_have_count(2)
+    click(tab.get_by_role("button", name="Label").last)
     expect(tab.locator('#desk[data-photo="2"]')).to_be_attached()
 
 
@@ -73,12 +50,13 @@ def test_the_gallery_assigns_a_group_at_once_and_crops(visit, study, tmp_path):
     import_files(study, write_files(tmp_path / "in", files), answers=Answers(patient_from="later"))
     tab = visit(study, "photos")
     expect(tab.get_by_text("2 of 2 selected")).to_be_visible()
-    tab.get_by_role("textbox", name="Patient", exact=True).fill("007")
+    enter(tab, "Patient", "007")
     choose(tab, "Diagnosis", "benign")
     press(tab, "Apply")
     expect(tab.get_by_text("1 of 1 selected")).to_be_visible()
     assert [(photo.patient, photo.diagnosis) for photo in select_photos(study)[:2]] == [("007", "benign")] * 2
     press(tab, "Crop to the mouth")
+    settle(tab)
     tab.get_by_role("slider").first.press("ArrowRight")
     press(tab, "Crop for good")
     expect(tab.get_by_text("Cropped.")).to_be_visible()
@@ -93,25 +71,24 @@ def test_the_study_page_saves_splits_exports_and_withdraws(visit, labelled_study
     expect(tab.get_by_text("The classes are saved")).to_be_visible()
     assert "benign" in study_diagnoses(labelled_study).referable
 
-    tab.get_by_text("Splits", exact=True).click()
-    tab.get_by_text("Add a split").click()
-    tab.get_by_label("Name of the split").fill("by site")
+    click(tab.get_by_text("Splits", exact=True))
+    click(tab.get_by_text("Add a split"))
+    enter(tab, "Name of the split", "by site")
     choose(tab, "Test on", "South")
     tab.keyboard.press("Escape")
     press(tab, "Add split")
     expect(tab.get_by_text("The split is added")).to_be_visible()
     assert list_splits(labelled_study)["by site"]["values"] == ["South"]
 
-    tab.get_by_text("Export", exact=True).click()
-    tab.get_by_label("New folder").fill(str(tmp_path / "out"))
+    click(tab.get_by_text("Export", exact=True))
+    enter(tab, "New folder", str(tmp_path / "out"))
     press(tab, "Start the export")
     expect(tab.get_by_text("Exported 16 photos")).to_be_visible()
     assert len(list((tmp_path / "out/labels").iterdir())) == 12
 
-    tab.get_by_text("Patients", exact=True).click()
-    tab.get_by_label("Patient id to withdraw").fill("SYN-003")
-    tab.keyboard.press("Enter")
-    tab.get_by_text("This cannot be undone").click()
+    click(tab.get_by_text("Patients", exact=True))
+    enter(tab, "Patient id to withdraw", "SYN-003")
+    click(tab.get_by_text("This cannot be undone"))
     press(tab, "Withdraw for good")
     expect(tab.get_by_text("made earlier still hold this patient")).to_be_visible()
     assert b"SYN-003" not in all_bytes(labelled_study.folder)
@@ -119,25 +96,25 @@ def test_the_study_page_saves_splits_exports_and_withdraws(visit, labelled_study
 
 def test_a_package_goes_to_a_colleague_and_comes_back(visit, labelled_study, tmp_path):
     tab = visit(labelled_study, "study")
-    tab.get_by_text("Colleagues", exact=True).click()
-    tab.get_by_label("Colleague's name").fill("Reader B")
-    tab.get_by_label("New file").fill(str(tmp_path / "out.zip"))
+    click(tab.get_by_text("Colleagues", exact=True))
+    enter(tab, "Colleague's name", "Reader B")
+    enter(tab, "New file", str(tmp_path / "out.zip"))
     press(tab, "Make the package")
     expect(tab.get_by_text("Packed 4 photos for Reader B")).to_be_visible()
-    upload(tab, "The package", {f"{tmp_path.name}.zip": (tmp_path / "out.zip").read_bytes()})
+    upload(tab, {f"{tmp_path.name}.zip": (tmp_path / "out.zip").read_bytes()}, "The package")
     press(tab, "Open as a new study")
     expect(tab.locator("#desk[data-photo]")).to_be_attached()
 
     abroad = preferences.known_studies()[0]
     save_mask(abroad, Reading(13, 1), labels(0, (480, 600)), "test")
-    tab.get_by_role("link", name="Study").click()
-    tab.get_by_label("New file").fill(str(tmp_path / "back.zip"))
+    press(tab, "Study", "link")
+    enter(tab, "New file", str(tmp_path / "back.zip"))
     press(tab, "Pack my work")
     expect(tab.get_by_text("Packed the work on 1 of 4 photos")).to_be_visible()
 
     tab = visit(labelled_study, "study")
-    tab.get_by_text("Colleagues", exact=True).click()
-    upload(tab, "sent back", {"back.zip": (tmp_path / "back.zip").read_bytes()})
+    click(tab.get_by_text("Colleagues", exact=True))
+    upload(tab, {"back.zip": (tmp_path / "back.zip").read_bytes()}, "sent back")
     press(tab, "Merge the work")
     expect(tab.get_by_text("Merged: readings 1")).to_be_visible()
     assert (truths(labelled_study)[12] == labels(0, (480, 600))).all()

@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.painting import opened
+from tests.browser.widgets import open_page, press, settle, upload
 from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.study.people import ensure_patient
 from tongue_core.study.photos import add_photo
@@ -47,14 +48,13 @@ def test_the_browser_asks_only_the_app_and_gets_no_metadata(demo_study, visit, s
     for name, (title, _) in PAGES.items():
         if name == "label":
             continue
-        tab.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        open_page(tab, title)
         expect(tab.get_by_role("heading", name=title, level=1)).to_be_visible()
-        tab.wait_for_selector('[data-test-script-state="notRunning"]')
+        settle(tab)
         expect(tab.get_by_text("Synthetic demo study")).to_be_visible()
         if name == "screening":
-            tab.get_by_role("radio", name="Upload").click()
-            chosen = {"name": "scan.jpg", "mimeType": "image/jpeg", "buffer": file.getvalue()}
-            tab.locator("input[type=file]").set_input_files(chosen)
+            press(tab, "Upload", "radio")
+            upload(tab, {"scan.jpg": file.getvalue()})
             expect(tab.get_by_text("The model learned from this patient")).to_have_count(0)
             expect(tab.get_by_text("Grad-CAM for benign")).to_be_visible()
         assert tab.get_by_test_id("stException").count() == 0, name
@@ -71,5 +71,7 @@ def test_the_browser_asks_only_the_app_and_gets_no_metadata(demo_study, visit, s
     assert not [body for body in [*bodies, *frames] if MARKER in body]
     if psutil.LINUX:
         assert not [
-            part for part in server.memory_maps() if "tensorflow" in part.path or "openvino" in part.path
+            part
+            for part in server.process.memory_maps()
+            if "tensorflow" in part.path or "openvino" in part.path
         ]

@@ -6,16 +6,13 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.browser.widgets import choose, press, settle, upload
 from tongue_core.arrays import resize
 from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.formats.encoding import encode_jpeg
 from tongue_core.jobs.predicting import explain_file
 from tongue_core.reporting.overlays import draw_heat
 from tongue_core.study.models import get_model
-
-
-def upload(name, pixels):
-    return {"name": name, "mimeType": "image/jpeg", "buffer": encode_jpeg(pixels)}
 
 
 def shown_picture(tab, caption):
@@ -29,13 +26,13 @@ def test_a_photo_gets_a_decision_and_an_overlay_and_many_get_a_list(demo_study, 
     expect(tab.get_by_text("specificity of")).to_be_visible()
     expect(tab.get_by_text("The model learned from this patient")).to_be_visible()
 
-    tab.get_by_role("radio", name="Upload").click()
+    press(tab, "Upload", "radio")
     ulcer, mask = (array[:, 40:560] for array in synthetic_tongue(800, "cancer"))
-    tab.locator("input[type=file]").set_input_files(upload("ulcer.jpg", ulcer))
+    upload(tab, {"ulcer.jpg": encode_jpeg(ulcer)})
     expect(tab.get_by_text("The model learned from this patient")).to_have_count(0)
     expect(tab.get_by_text("which reaches the threshold")).to_contain_text("Refer. The probability of cancer")
     expect(tab.get_by_test_id("stImage").filter(has_text="Point map")).to_be_visible()
-    tab.wait_for_selector('[data-test-script-state="notRunning"]')
+    settle(tab)
     photo, overlay = shown_picture(tab, "Photo"), shown_picture(tab, "Grad-CAM for cancer")
     assert photo.shape == overlay.shape == ulcer.shape
     heat = explain_file(demo_study, get_model(demo_study, "demo screening"), encode_jpeg(ulcer), "")[1][
@@ -45,16 +42,15 @@ def test_a_photo_gets_a_decision_and_an_overlay_and_many_get_a_list(demo_study, 
     lined_up, shifted = (np.abs(overlay - draw_heat(ulcer, np.roll(heat, step, 1))).mean() for step in (0, 1))
     assert lined_up < shifted / 2
 
-    tab.get_by_role("combobox", name="Grad-CAM for").click()
-    tab.get_by_role("option", name="benign").click()
+    choose(tab, "Grad-CAM for", "benign")
     expect(tab.get_by_text("Grad-CAM for benign")).to_be_visible()
 
-    others = [upload("=healthy.jpg", synthetic_tongue(801, "normal")[0]), upload("dark.jpg", ulcer // 12)]
-    tab.locator("input[type=file]").set_input_files(others)
+    others = {"=healthy.jpg": synthetic_tongue(801, "normal")[0], "dark.jpg": ulcer // 12}
+    upload(tab, {name: encode_jpeg(pixels) for name, pixels in others.items()})
     expect(tab.get_by_text("photos need a clinician")).to_contain_text("2 of 3")
     expect(tab.get_by_test_id("stAlert").filter(has_text="Cannot assess")).to_contain_text("too dark")
     with tab.expect_download() as download:
-        tab.get_by_role("button", name="Download CSV").click()
+        press(tab, "Download CSV")
     rows = list(csv.reader(Path(download.value.path()).read_text(encoding="utf-8-sig").splitlines()))
     assert [row[:2] for row in rows[1:]] == [
         ["dark.jpg", "Cannot assess"],

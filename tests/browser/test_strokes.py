@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.painting import drag, opened, screen_point, stage_box, stroke, wait_until_saved
+from tests.browser.widgets import settle
 from tongue_core.demo.study import add_synthetic_photos
 from tongue_core.formats.encoding import encode_jpeg
 from tongue_core.labels.classes import Label
@@ -172,7 +173,7 @@ def test_nothing_cuts_a_stroke_that_is_under_way(tab, study):
     # A run of the script, such as follows a lost connection.
     tab.evaluate("document.querySelector('[data-testid=stSidebarNavLink][href$=label]').click()")
     tab.wait_for_url(lambda url: "study=" in url)
-    tab.locator('[data-test-script-state="notRunning"]').wait_for()
+    settle(tab)
     tab.mouse.move(*screen_point(box, photo, (0.5, 0.7)))
     tab.keyboard.press("n")
     assert opened(tab, after=1) == 2
