@@ -4,9 +4,9 @@ from tongue_core.labels.classes import CLASSES, Label
 from tongue_core.study import agreement
 from tongue_core.study.adjudication import open_disputes
 from tongue_core.study.people import get_reader
+from tongue_core.wording import counted
 from tongue_ui import session
 from tongue_ui.labelling.disputes import show_disputes
-from tongue_ui.labelling.next_steps import photos
 from tongue_ui.navigation import stop_with_next_step
 
 study = session.current_study()
@@ -36,7 +36,7 @@ if everyone:
     abnormal = by_class[Label.ABNORMAL].iou
     summary.write(
         f"Readers' abnormal regions overlap with a mean {'dot' if by_dots else 'pixel'} IoU of "
-        f"**{abnormal.value:.2f}**, over the {photos(abnormal.count)} where either of them painted one."
+        f"**{abnormal.value:.2f}**, over the {counted(abnormal.count, 'photo')} where either painted one."
         if abnormal.count
         else "Neither reader painted anything abnormal on the photos that were read twice."
     )
@@ -55,7 +55,7 @@ if everyone:
 if diagnoses:
     same, kappa = agreement.diagnosis_agreement(diagnoses)
     st.write(
-        f"Readers gave the same diagnosis to **{same.hits} of {photos(same.count)}**: "
+        f"Readers gave the same diagnosis to **{same.hits} of {counted(same.count, 'photo')}**: "
         f"{same.text('.0%')}, with a kappa of {kappa}."
     )
 

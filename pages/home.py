@@ -1,8 +1,9 @@
 import streamlit as st
 
 from tongue_core.study import queue, send_backs
+from tongue_core.wording import counted
 from tongue_ui import job_panel, session, welcome
-from tongue_ui.labelling.next_steps import next_steps, photos
+from tongue_ui.labelling.next_steps import next_steps
 from tongue_ui.navigation import go_to, page, stop_with_next_step
 from tongue_ui.text import plain
 
@@ -38,9 +39,8 @@ with st.container(width=760):
     # Imported labels have a reader's name that nobody works under, so say who is waited for.
     for name, count in send_backs.waiting_counts(study).items():
         if not (reader and reader.name == name):
-            st.info(
-                plain(f"Sent back to {name}: {photos(count)}. Choose that reader in the sidebar to answer.")
-            )
+            waiting = f"Sent back to {name}: {counted(count, 'photo')}."
+            st.info(plain(f"{waiting} Choose that reader in the sidebar to answer."))
     if others:
         st.subheader("Also")
     for step in others:

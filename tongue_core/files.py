@@ -2,12 +2,15 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 PARTIAL_SUFFIX = ".partial"
+
+Result = TypeVar("Result")
 
 
 def private_folder(folder: Path) -> Path:
@@ -16,6 +19,15 @@ def private_folder(folder: Path) -> Path:
         private_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
     return folder
+
+
+def when_free(use: Callable[[], Result]) -> Result:
+    """Windows refuses a file for a moment while another process, or a virus scanner, has it open."""
+    for pause in (0.01, 0.05, 0.2, 0.5):
+        with suppress(PermissionError):
+            return use()
+        time.sleep(pause)
+    return use()
 
 
 @contextmanager
@@ -28,7 +40,7 @@ def atomic_file(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        Path(partial).replace(path)
+        when_free(lambda: Path(partial).replace(path))
     finally:
         Path(partial).unlink(missing_ok=True)
 

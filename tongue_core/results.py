@@ -1,13 +1,11 @@
 """What a method gives back: a trained model, and its answer for a photo."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from tongue_core.arrays import Array, Dots, Mask, Probabilities, resize
-from tongue_core.cache import ArrayCache
-from tongue_core.examples import Picture
 
 
 @dataclass(frozen=True)
@@ -66,15 +64,3 @@ class Trained:
     parameters: Parameters
     out_of_fold: dict[str, Prediction] = field(default_factory=dict)
     """By picture key: answers for training photos from a fit that left their patient out."""
-
-
-class RegionModel(Protocol):
-    def predict(self, picture: Picture, cache: ArrayCache) -> RegionPrediction: ...
-
-
-class ScreeningModel(Protocol):
-    def predict(self, picture: Picture, cache: ArrayCache) -> ScreeningPrediction: ...
-
-    def explain(self, picture: Picture, cache: ArrayCache) -> tuple[ScreeningPrediction, dict[str, Array]]:
-        """The answer, and a Grad-CAM map for each class: 2-D, 0 to 1, stretched over the whole photo."""
-        ...

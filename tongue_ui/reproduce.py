@@ -6,17 +6,19 @@ import streamlit as st
 
 from tongue_core import training_time
 from tongue_core.errors import TongueMapError
-from tongue_core.formats.spreadsheet import csv_bytes
 from tongue_core.jobs import background, reproducing, training
 from tongue_core.networks.backbones import BACKBONES, EFFICIENTNET_B0
 from tongue_core.networks.schedule import MAX_EPOCHS
-from tongue_core.screening.comparison import Table, distinct_recipes
+from tongue_core.reporting.experiment_tables import experiment_tables
+from tongue_core.reporting.tables import tables_csv
+from tongue_core.screening.comparison import distinct_recipes
 from tongue_core.screening.recipe import Recipe
 from tongue_core.study.models import Kind
 from tongue_core.study.photos import count_photos
 from tongue_core.study.splits import DEFAULT_SPLIT, list_splits
 from tongue_core.study.store import Study
 from tongue_ui.job_panel import duration
+from tongue_ui.tables import show_tables, style_tables
 from tongue_ui.text import plain
 from tongue_ui.training import JOB_GROUP, start_training
 
@@ -99,17 +101,10 @@ def _comparison(study: Study, split: str, max_epochs: int) -> None:
         if not current:
             st.warning("Photos or diagnoses have changed since these tables were made. Run them again.")
         st.caption(comparison.describe())
-        for table in comparison.tables():
-            _show_table(table)
-
-
-def _show_table(table: Table) -> None:
-    st.subheader(table.title, anchor=False)
-    for label, rows in (("summary", table.summary), ("by class", table.by_class)):
-        st.table([{heading: plain(cell) for heading, cell in row.items()} for row in rows], hide_index=True)
-        data = csv_bytes(list(rows[0]), [list(row.values()) for row in rows])
-        name = f"{table.title} {label}".lower().replace(" ", "-")
-        st.download_button(f"Download {name}.csv", data, f"{name}.csv", "text/csv", type="tertiary")
+        tables = experiment_tables(comparison)
+        style_tables()
+        show_tables(*tables)
+        st.download_button("Download CSV", tables_csv(tables), "experiments.csv", "text/csv")
 
 
 def _enough_photos(study: Study, kind: Kind, split: str) -> int | None:

@@ -11,6 +11,7 @@ from tongue_core.study.models import Kind, check_name, list_models
 from tongue_core.study.photos import count_photos
 from tongue_core.study.splits import DEFAULT_SPLIT, list_splits
 from tongue_core.study.store import Study
+from tongue_core.wording import counted
 from tongue_ui.navigation import page
 from tongue_ui.notices import shown_errors
 from tongue_ui.text import plain
@@ -45,7 +46,7 @@ def offer_training(study: Study, kind: Kind) -> None:
             )
             options["target_sensitivity"] = percent / 100
     photos = count_photos(study, training.training_filter(kind), split=options["split"])
-    summary.write(f"{purpose} Training patients have **{photos:,}** {labelled} photo{'s' * (photos != 1)}.")
+    summary.write(f"{purpose} Training patients have **{counted(photos, f'{labelled} photo')}**.")
     with button:
         if photos < training.FEWEST_PATIENTS:
             st.info(f"It takes {labelled} photos of at least {training.FEWEST_PATIENTS} training patients.")

@@ -11,6 +11,7 @@ from tongue_ui import session
 from tongue_ui.notices import shown_errors
 from tongue_ui.study.colleagues import open_package
 from tongue_ui.text import plain
+from tongue_ui.typed_paths import typed_path
 
 DEMO_NAME = "Synthetic demo"
 DEMO_JOBS = "demo"
@@ -49,8 +50,7 @@ def _open() -> Study | None:
     with st.form("open_study", border=False):
         folder = st.text_input("Study folder")
         if st.form_submit_button("Open folder"):
-            # Windows copies a path with quotes around it.
-            return Study.open(folder.strip().strip('"'))
+            return Study.open(typed_path(folder))
     return None
 
 

@@ -21,7 +21,7 @@ from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.staleness import changes_since_training
 from tongue_core.evaluation.summary import summarise
 from tongue_core.study.copies import COPY_ACROSS_SPLIT
-from tongue_core.study.erasing import withdraw_patient
+from tongue_core.study.erasing import crop_photo, withdraw_patient
 from tongue_core.study.mending import merge_patients
 from tongue_core.study.models import Kind, delete_model, get_model
 from tongue_core.study.people import ensure_reader
@@ -140,6 +140,13 @@ def test_an_old_score_is_never_given_as_current(clinic):
     assert changes_since_training(clinic, model) == (
         "Since this model was trained: 1 training photo relabelled, 8 training photos newly labelled."
     )
+
+
+def test_a_cropped_training_photo_leaves_the_scores_and_that_is_said(clinic):
+    model = add_model(clinic, Kind.REGIONS, "model")
+    crop_photo(clinic, photos_on(clinic, "train")[0].id, 0, 0, 100, 100)
+    assert len(scored_results(clinic, model, Sample.TRAINING)) == model.settings["photos"] - 1
+    assert changes_since_training(clinic, model) == "Since this model was trained: 1 training photo cropped."
 
 
 def test_with_no_labelled_test_photo_the_message_says_what_to_do(clinic):

@@ -12,6 +12,7 @@ from tongue_core.examples import Diagnoses, ScreeningExample
 from tongue_core.jobs import background, reproducing, training
 from tongue_core.networks.backbones import BACKBONES
 from tongue_core.networks.pretrained_layers import chain
+from tongue_core.reporting.experiment_tables import experiment_tables
 from tongue_core.screening import learning
 from tongue_core.screening.comparison import score_run
 from tongue_core.screening.recipe import Recipe
@@ -63,16 +64,14 @@ def test_one_command_gives_both_tables_without_the_test_patients(
     assert len(used) < len(select_photos(labelled_study))
 
     comparison, current = reproducing.last_comparison(labelled_study)
-    backbones, ablation = comparison.tables()
+    backbones, _, ablation, by_class = experiment_tables(comparison)
     assert current
-    assert [row["Run"] for row in backbones.summary] == ["VGG16", "Inception-ResNet-V2", "EfficientNetB0"]
-    assert [(row["Run"], row["Epochs"]) for row in ablation.summary] == list(
-        zip(ABLATION, "1118", strict=True)
-    )
-    assert sum(int(row["Photos"]) for row in ablation.by_class) == 4 * comparison.validation_photos
-    assert ablation.summary[-1]["F2"] in capsys.readouterr().out
+    assert [row[0] for row in backbones.rows] == ["VGG16", "Inception-ResNet-V2", "EfficientNetB0"]
+    assert [(row[0], row[-1]) for row in ablation.rows] == list(zip(ABLATION, (1, 1, 1, 8), strict=True))
+    assert sum(recall.count for _, recall, *_ in by_class.rows) == 4 * comparison.validation_photos
+    assert str(ablation) in capsys.readouterr().out
     shown = page(labelled_study)
-    assert (len(shown.table), len(shown.warning)) == (4, 0)
+    assert (sum("<table>" in part.proto.body for part in shown.get("html")), len(shown.warning)) == (4, 0)
 
     exclude(labelled_study, photos[0].id, "Out of focus")
     assert "have changed" in page(labelled_study).warning[0].value

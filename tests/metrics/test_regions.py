@@ -25,7 +25,6 @@ def test_the_worked_case_for_one_photo():
     found = regions.overlap(*flat(50, 40, 30), Label.ABNORMAL)
     assert (found.truth, found.predicted, found.both) == (50, 40, 30)
     assert (found.iou, found.precision, found.recall) == (0.5, 0.75, 0.6)
-    assert (found.false_positives, found.false_negatives) == (10, 20)
 
 
 def test_the_worked_case_for_average_precision():

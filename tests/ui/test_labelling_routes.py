@@ -12,7 +12,7 @@ from tongue_core.study.people import ensure_patient, ensure_reader
 from tongue_core.study.photos import add_photo
 from tongue_core.study.readings import Reading, list_revisions, load_log
 from tongue_core.study.send_backs import send_back
-from tongue_ui.routes import ROUTES
+from tongue_ui.labelling.api import ROUTES
 
 STROKE = {"uid": "one", "action": "brush", "label": 1, "points": [[5, 5], [20, 20]], "width": 4}
 

@@ -23,24 +23,14 @@ def compare(folder: Path, max_epochs: int, split: str) -> None:
     It uses training and validation patients only. If it is interrupted, run it again to go on.
     """
     from tongue_core.jobs import reproducing
+    from tongue_core.reporting.experiment_tables import experiment_tables
 
     study = Study.open(folder)
     with command_checkpoints(study, "backbones and ablation") as checkpoints:
         comparison = reproducing.compare(
             study, max_epochs=max_epochs, split=split, progress=TerminalProgress(), checkpoints=checkpoints
         )
-    click.echo(comparison.describe())
-    for table in comparison.tables():
-        click.echo(f"\n{table.title}\n\n{_markdown(table.summary)}\n\n{_markdown(table.by_class)}")
-
-
-def _markdown(rows: list[dict[str, str]]) -> str:
-    widths = {heading: max(len(heading), *(len(row[heading]) for row in rows)) for heading in rows[0]}
-    headings, rule = {heading: heading for heading in widths}, {h: "-" * width for h, width in widths.items()}
-    return "\n".join(
-        f"| {' | '.join(row[heading].ljust(width) for heading, width in widths.items())} |"
-        for row in (headings, rule, *rows)
-    )
+    click.echo("\n\n".join(map(str, [comparison.describe(), *experiment_tables(comparison)])))
 
 
 COMMANDS = [compare]

@@ -13,7 +13,7 @@ from tongue_core.metrics.intervals import Score, patient_index, share
 
 
 @dataclass(frozen=True)
-class Answers:
+class ScreeningAnswers:
     classes: list[str]
     """The model's, and then any that the study has gained since."""
     referable_classes: list[str]
@@ -29,10 +29,10 @@ class Answers:
 
     @staticmethod
     @lru_cache(maxsize=4)
-    def of(results: Results) -> "Answers":
+    def of(results: Results) -> "ScreeningAnswers":
         known, records, diagnoses = model_classes(results.model), results.records, results.diagnoses.tolist()
         classes = [*known, *sorted(set(diagnoses) - set(known))]
-        return Answers(
+        return ScreeningAnswers(
             classes,
             list(results.model.settings["referable"]),
             results.photos,
@@ -52,7 +52,7 @@ class Answers:
     def referable(self) -> Array:
         return np.isin(self.classes, self.referable_classes)[self.truth]
 
-    def by_patient(self) -> "Answers":
+    def by_patient(self) -> "ScreeningAnswers":
         """A patient has their most serious diagnosis and the answer for their most alarming photo.
 
         They are referred if any of their photos is.

@@ -26,7 +26,7 @@ _FROM = "FROM photos LEFT JOIN diagnoses ON diagnoses.id = diagnosis_id"
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Paired:
     first: Estimate
     second: Estimate
     difference: Estimate
@@ -39,10 +39,10 @@ def shared_photos(first: Results, second: Results) -> tuple[Results, Results]:
 
 
 @lru_cache(maxsize=4)
-def compare(first: Results, second: Results) -> dict[str, Comparison]:
+def compare(first: Results, second: Results) -> dict[str, Paired]:
     ours, theirs = map(key_scores, shared_photos(first, second))
     return {
-        name: Comparison(score.estimate(), theirs[name].estimate(), difference(score, theirs[name]))
+        name: Paired(score.estimate(), theirs[name].estimate(), difference(score, theirs[name]))
         for name, score in ours.items()
         if name in theirs
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tongue_core.arrays import Array
-from tongue_core.evaluation.answers import Answers
+from tongue_core.evaluation.answers import ScreeningAnswers
 from tongue_core.evaluation.comparing import column_values, grouped
 from tongue_core.evaluation.records import SLACK_DOTS
 from tongue_core.evaluation.results import Results
@@ -44,7 +44,7 @@ def severity(results: Results, label: Label = Label.ABNORMAL) -> Array:
     if results.model.kind is Kind.REGIONS:
         truth, predicted, both = class_counts(results.records["dots"], label)
         return (truth + predicted - 2 * both) / (truth + predicted - both + SLACK_DOTS)
-    answers = Answers.of(results)
+    answers = ScreeningAnswers.of(results)
     missed, wrong = answers.referable & ~answers.referred, answers.predicted != answers.truth
     return 2 * missed + wrong + 1 - _own_probability(answers)
 
@@ -53,7 +53,7 @@ def label_doubt(results: Results) -> Array:
     """Above 0 where a model that never saw the patient contradicts the label. Higher is firmer."""
     if results.model.kind is Kind.REGIONS:
         return results.records["doubt"] - DOUBTED_SHARE
-    answers = Answers.of(results)
+    answers = ScreeningAnswers.of(results)
     return answers.probabilities.max(axis=1) - _own_probability(answers)
 
 
@@ -70,7 +70,7 @@ def error_kinds(results: Results, label: Label = Label.ABNORMAL) -> dict[str, Ar
             "Lesion missed": (records["lesions"][..., 0] - records["lesions"][..., 2]).sum(axis=1) > 0,
         }
     else:
-        answers = Answers.of(results)
+        answers = ScreeningAnswers.of(results)
         kinds = {"Wrong class": answers.predicted != answers.truth}
         if answers.referable_classes:
             kinds["Missed referral"] = answers.referable & ~answers.referred
@@ -84,7 +84,7 @@ def confused(results: Results, truth: str, predicted: str) -> Array:
     """The photos behind a cell of the confusion matrix."""
     if results.model.kind is Kind.REGIONS:
         return results.photos[results.records["dots"][:, Label[truth.upper()], Label[predicted.upper()]] > 0]
-    answers = Answers.of(results)
+    answers = ScreeningAnswers.of(results)
     return results.photos[
         (results.diagnoses == truth) & (answers.predicted == answers.classes.index(predicted))
     ]
@@ -128,5 +128,5 @@ def unseen_answer(study: Study, model: Model, sample: Sample, photo_id: int) -> 
     return load_prediction(study, model, photo_id, out_of_fold=is_out_of_fold(study, model, sample))
 
 
-def _own_probability(answers: Answers) -> Array:
+def _own_probability(answers: ScreeningAnswers) -> Array:
     return answers.probabilities[np.arange(len(answers.truth)), answers.truth]

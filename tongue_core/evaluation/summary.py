@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tongue_core.evaluation.answers import Answers
+from tongue_core.evaluation.answers import ScreeningAnswers
 from tongue_core.evaluation.records import model_classes
 from tongue_core.evaluation.results import Results
 from tongue_core.labels.classes import CLASSES, Label
@@ -14,6 +14,7 @@ from tongue_core.metrics.intervals import Estimate, Score, ratio, share
 from tongue_core.metrics.lesions import SIZES
 from tongue_core.metrics.regions import class_counts, detection_scores, overlap_scores
 from tongue_core.study.models import Kind
+from tongue_core.wording import counted
 
 Summary: TypeAlias = dict[str, Any]
 SHOWN_CLASSES = tuple(reversed(CLASSES))
@@ -33,7 +34,7 @@ def summarise(results: Results) -> Summary:
     }
     if results.model.kind is Kind.REGIONS:
         return counts | _regions(results)
-    answers = Answers.of(results)
+    answers = ScreeningAnswers.of(results)
     return counts | _screening(answers) | {"by_patient": _screening(answers.by_patient())}
 
 
@@ -49,7 +50,7 @@ def key_scores(results: Results) -> dict[str, Score]:
             "Abnormal recall": abnormal["recall"],
             "False alarms": abnormal["false_alarms"],
         }
-    answers = Answers.of(results)
+    answers = ScreeningAnswers.of(results)
     overall, referral = answers.summary_scores(), answers.referral_scores()
     return {
         "Balanced accuracy": overall["balanced_accuracy"],
@@ -106,10 +107,6 @@ def headline(results: Results) -> str:
     )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def estimates(scores: dict[str, Score]) -> dict[str, Estimate]:
     return {name: score.estimate() for name, score in scores.items()}
 
@@ -142,7 +139,7 @@ def _regions(results: Results) -> Summary:
     }
 
 
-def _screening(answers: Answers) -> Summary:
+def _screening(answers: ScreeningAnswers) -> Summary:
     return {
         **estimates(answers.summary_scores()),
         "classes": {name: _class_row(answers.class_scores(name)) for name in answers.classes},

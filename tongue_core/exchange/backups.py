@@ -20,6 +20,7 @@ from tongue_core.study.erasing import STAGING
 from tongue_core.study.models import model_path
 from tongue_core.study.photos import content_hash, photo_path
 from tongue_core.study.store import DATABASE, Study
+from tongue_core.wording import counted
 
 _STUDY_FILE = re.compile(
     rf"{re.escape(DATABASE)}|photos/[0-9a-f]{{2}}/[0-9a-f]{{64}}|models/[0-9a-f]{{64}}\.safetensors"
@@ -51,7 +52,7 @@ def back_up(study: Study, destination: Path | str, *, progress: Progress = silen
             f"{destination} is written, but {lost} of the study's files are missing or damaged: "
             "keep your earlier backups, and check the study."
         )
-    return f"Backed up {photos} photos, with their readings and models, to {destination}."
+    return f"Backed up {counted(photos, 'photo')}, with all readings and models, to {destination}."
 
 
 def restore(backup: Path, folder: Path, *, progress: Progress = silent) -> tuple[Study, list[str]]:

@@ -20,6 +20,7 @@ from tongue_core.study.people import patient_study_id
 from tongue_core.study.photos import Photo, load_pixels, select_photos
 from tongue_core.study.readings import load_mask
 from tongue_core.study.store import Study
+from tongue_core.wording import counted
 
 COCO_FILE = "annotations.json"
 
@@ -70,7 +71,7 @@ def export_study(
             write_atomically(folder / label_pictures.LEGEND_FILE, label_pictures.LEGEND)
         write_atomically(folder / "photos.csv", _table(photos, stems, keep_names))
     labelled = sum(photo.revision_id is not None for photo in photos)
-    return f"Exported {len(photos)} photos, {labelled} of them with labels, to {destination}."
+    return f"Exported {counted(len(photos), 'photo')}, {labelled:,} with labels, to {destination}."
 
 
 def layers_of(mask: Mask) -> dict[str, Array]:

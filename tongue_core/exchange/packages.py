@@ -29,6 +29,7 @@ from tongue_core.study.people import ensure_patient, ensure_reader, patient_stud
 from tongue_core.study.photos import Photo
 from tongue_core.study.splits import Side
 from tongue_core.study.store import Study, now
+from tongue_core.wording import counted
 
 MANIFEST = "package.json"
 SOURCE = "package"
@@ -104,7 +105,7 @@ def send_package(
             )
             if model:
                 predictions.mark_shown(study, photo_ids)
-    return f"Packed {len(sent)} photos for {colleague.strip()} in {destination}."
+    return f"Packed {counted(len(sent), 'photo')} for {colleague.strip()} in {destination}."
 
 
 def open_package(package: Path, folder: Path, *, progress: Progress = silent) -> Study:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tongue_core.errors import TongueMapError
-from tongue_core.files import PARTIAL_SUFFIX, atomic_file, private_folder
+from tongue_core.files import PARTIAL_SUFFIX, atomic_file, private_folder, when_free
 from tongue_core.study.store import Study
 
 
@@ -43,6 +43,6 @@ def new_folder(path: Path) -> Iterator[Path]:
         yield partial
         if path.exists():
             path.rmdir()
-        partial.rename(path)
+        when_free(lambda: partial.rename(path))
     finally:
         shutil.rmtree(partial, ignore_errors=True)

@@ -22,6 +22,7 @@ from tongue_core.study.people import ensure_reader, list_readers
 from tongue_core.study.photos import Photo, get_photo, photo_study_id, select_photos
 from tongue_core.study.readings import Reading
 from tongue_core.study.store import Study
+from tongue_core.wording import counted
 
 MANIFEST = "work.json"
 
@@ -42,7 +43,7 @@ def return_work(study: Study, destination: Path | str, *, progress: Progress = s
             if pieces or photo.excluded:
                 work[photo.id] = {"pieces": pieces, "excluded": photo.excluded}
         archive.writestr(MANIFEST, json.dumps({"uid": package["uid"], "photos": work}))
-    said = f"Packed the work on {len(work)} of {len(received)} photos in {destination}."
+    said = f"Packed the work on {len(work)} of {counted(len(received), 'photo')} in {destination}."
     if drafts := study.value("SELECT count(*) FROM readings WHERE draft"):
         said += f" Unfinished readings stay here ({drafts}): finish them and pack again."
     if cropped := len(received) - len(intact):

@@ -68,10 +68,9 @@ def tidy_name(name: str) -> str:
 
 def open_zip(path: Path) -> zipfile.ZipFile:
     try:
-        archive = zipfile.ZipFile(path)
+        return zipfile.ZipFile(path)
     except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
         raise TongueMapError(f"{path.name} is cut short or is not a zip file: copy it again.") from error
-    return archive
 
 
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, count: int) -> bytes:

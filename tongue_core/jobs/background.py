@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import psutil
 
-from tongue_core.files import write_atomically
+from tongue_core.files import when_free, write_atomically
 from tongue_core.jobs.processes import child_environment, python_command
 from tongue_core.study.store import Study
 
@@ -114,7 +114,7 @@ def save(study: Study, job: Job) -> None:
 
 
 def _read(study: Study, job_id: str) -> Job:
-    fields = json.loads((job_folder(study, job_id) / "job.json").read_bytes())
+    fields = json.loads(when_free((job_folder(study, job_id) / "job.json").read_bytes))
     return Job(**{**fields, "state": State(fields["state"])})
 
 

@@ -1,4 +1,8 @@
-"""The methods by name. Each is a module with `train` and `load`, imported only when it is used."""
+"""The methods by name. Each is a module with `train` and `load`, imported only when it is used.
+
+What `load` gives has `predict(picture, cache)`. For screening it also has `explain`, which adds a
+Grad-CAM map for each class: 2-D, from 0 to 1, stretched over the whole photo.
+"""
 
 import importlib
 from types import ModuleType

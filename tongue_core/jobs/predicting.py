@@ -16,7 +16,7 @@ from tongue_core.study.store import Study
 
 
 def load_model(study: Study, model: Model) -> Any:
-    """A `RegionModel` or a `ScreeningModel`, kept warm."""
+    """What the method's `load` gives, kept warm."""
     return _loaded(study, model.name, model.id, model.sha256)
 
 

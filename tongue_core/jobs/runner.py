@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import psutil
 
-from tongue_core.errors import Cancelled, TongueMapError
+from tongue_core.errors import Cancelled, TongueMapError, file_failure
 from tongue_core.files import private_folder, write_atomically
 from tongue_core.jobs import background
 from tongue_core.jobs.background import Job, State
@@ -46,9 +46,7 @@ class JobProgress:
         )
         if point or moment - self._saved_at >= SECONDS_BETWEEN_SAVES:
             self._saved_at = moment
-            # Windows refuses to replace a file while a page reads it. The next report will do.
-            with suppress(PermissionError):
-                background.save(self.study, self.job)
+            background.save(self.study, self.job)
 
 
 def run(study: Study, job: Job) -> None:
@@ -70,8 +68,10 @@ def run(study: Study, job: Job) -> None:
         state, message = State.DONE, result if isinstance(result, str) else "Done."
     except Cancelled as error:
         state, message = State.CANCELLED, str(error)
-    except (TongueMapError, OSError) as error:
+    except TongueMapError as error:
         state, message = State.FAILED, str(error)
+    except OSError as error:
+        state, message = State.FAILED, file_failure(error)
     except Exception as error:
         write_atomically(folder / "failure.txt", traceback.format_exc().encode())
         state, message = State.FAILED, f"It failed with {type(error).__name__}: see {folder / 'failure.txt'}."

@@ -32,20 +32,8 @@ class Overlap:
         return Overlap(*(int(count) for count in class_counts(matrix, label)))
 
     @property
-    def false_positives(self) -> int:
-        return self.predicted - self.both
-
-    @property
-    def false_negatives(self) -> int:
-        return self.truth - self.both
-
-    @property
     def iou(self) -> float | None:
-        return _part(self.both, self.truth + self.false_positives)
-
-    @property
-    def dice(self) -> float | None:
-        return _part(2 * self.both, self.truth + self.predicted)
+        return _part(self.both, self.truth + self.predicted - self.both)
 
     @property
     def precision(self) -> float | None:

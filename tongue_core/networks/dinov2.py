@@ -7,12 +7,11 @@ import numpy as np
 
 from tongue_core.arrays import Array, Rgb, resize
 from tongue_core.networks import dinov2_layers, openvino_runtime
+from tongue_core.networks.backbones import IMAGENET_MEAN, IMAGENET_STD
 from tongue_core.networks.dinov2_layers import NORM_EPSILON
 from tongue_core.networks.weights import load_weights, weights_tag
 
 NETWORK = "dinov2_small"
-IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 @cache
@@ -27,7 +26,8 @@ def cache_tag() -> str:
 
 def prepare(pixels: Rgb, size: int) -> Array:
     """Stretch a photo to a `size` square, a multiple of 14, and normalise it."""
-    return (resize(pixels, size, size).astype(np.float32) / 255 - IMAGENET_MEAN) / IMAGENET_STD
+    mean, deviation = np.array([IMAGENET_MEAN, IMAGENET_STD], np.float32) * 255
+    return (resize(pixels, size, size) - mean) / deviation
 
 
 def hidden_states(prepared: Array, blocks: tuple[int, ...], *, bfloat16: bool | None = None) -> Array:

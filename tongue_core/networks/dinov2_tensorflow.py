@@ -1,5 +1,6 @@
 """DINOv2 in float32 on TensorFlow: the path for any computer."""
 
+import sys
 from collections.abc import Callable
 
 import tensorflow as tf
@@ -38,7 +39,8 @@ class TensorFlowOperations:
 def compile_network(
     weights: dict[str, Array], side: int, blocks: tuple[int, ...]
 ) -> Callable[[Array], Array]:
-    @tf.function(jit_compile=True, autograph=False)
+    # XLA is faster, but builds for other systems have not always had it.
+    @tf.function(jit_compile=sys.platform == "linux", autograph=False)
     def network(patches: Tensor) -> Tensor:
         return tf.concat(forward(TensorFlowOperations(), weights, patches, side, blocks), axis=0)
 

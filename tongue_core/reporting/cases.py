@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tongue_core.arrays import Rgb, resize_mask
-from tongue_core.evaluation.answers import Answers
+from tongue_core.evaluation.answers import ScreeningAnswers
 from tongue_core.evaluation.queue import severity
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import is_out_of_fold
@@ -40,7 +40,7 @@ def best_and_worst(study: Study, results: Results) -> dict[str, list[Case]]:
         best = best[class_counts(results.records["dots"][best], Label.ABNORMAL)[0] > 0]
     else:
         # The best of each diagnosis, in the study's order. Otherwise they would all be of the easiest.
-        best = best[np.unique(Answers.of(results).truth[best], return_index=True)[1]]
+        best = best[np.unique(ScreeningAnswers.of(results).truth[best], return_index=True)[1]]
     return {
         title: [_case(study, results.take(np.array([row]))) for row in rows]
         for title, rows in (("Worst cases", worst), ("Best cases", best[:CASES]))
@@ -54,7 +54,7 @@ def outcome(one: Results) -> str:
         iou = "" if dots.iou is None else f", IoU {dots.iou:.2f}"
         result = f"Abnormal dots: {dots.truth} true, {dots.predicted} predicted, {dots.both} in both{iou}."
     else:
-        answer = Answers.of(one)
+        answer = ScreeningAnswers.of(one)
         result = (
             f"Diagnosed {one.diagnoses[0]}, predicted {answer.classes[answer.predicted[0]]} "
             f"({answer.probabilities.max():.0%}), {'referred' if answer.referred[0] else 'not referred'}."

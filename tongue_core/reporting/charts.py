@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tongue_core.arrays import Array
-from tongue_core.evaluation.answers import Answers
+from tongue_core.evaluation.answers import ScreeningAnswers
 from tongue_core.evaluation.learning_curve import Curve
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.summary import SHOWN_CLASSES, summarise
@@ -99,7 +99,7 @@ def overlap_chart(results: Results) -> Chart:
 
 
 def roc_chart(results: Results) -> Chart:
-    answers, summary = Answers.of(results), summarise(results)
+    answers, summary = ScreeningAnswers.of(results), summarise(results)
     curves = [
         (
             name.capitalize(),
@@ -122,7 +122,7 @@ def roc_chart(results: Results) -> Chart:
 
 def reliability_chart(results: Results) -> Chart:
     """On the diagonal, a probability means what it says."""
-    answers = Answers.of(results)
+    answers = ScreeningAnswers.of(results)
     said, happened, titles = (
         answers.risk,
         answers.referable,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tongue_core.arrays import Array
-from tongue_core.evaluation.answers import Answers
+from tongue_core.evaluation.answers import ScreeningAnswers
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.summary import SHOWN_CLASSES
 from tongue_core.formats.spreadsheet import csv_bytes
@@ -67,7 +67,7 @@ def _region_columns(results: Results) -> dict[str, Array]:
 
 
 def _screening_columns(results: Results) -> dict[str, Array]:
-    answers = Answers.of(results)
+    answers = ScreeningAnswers.of(results)
     return {
         "diagnosis": results.diagnoses,
         "predicted": np.array(answers.classes)[answers.predicted],

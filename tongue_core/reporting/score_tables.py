@@ -8,7 +8,6 @@ from tongue_core.evaluation.summary import (
     SHOWN_CLASSES,
     Summary,
     baseline_of,
-    counted,
     estimates,
     key_scores,
     lead_scores,
@@ -21,6 +20,7 @@ from tongue_core.reporting.tables import Cell, Table
 from tongue_core.study import agreement
 from tongue_core.study.models import Kind, Model
 from tongue_core.study.store import Study
+from tongue_core.wording import counted
 
 DEFAULT_PREVALENCE = 0.05
 INTERVALS = "Brackets hold 95% intervals that resample patients, and the count stands under each figure."

@@ -1,4 +1,4 @@
-"""The screening paper's two experiments: the backbone comparison and the ablation, and their tables."""
+"""The screening paper's two experiments: the backbone comparison and the ablation."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -9,7 +9,6 @@ from scipy.special import softmax
 
 from tongue_core.arrays import Array
 from tongue_core.examples import Diagnoses, ScreeningExample
-from tongue_core.metrics.intervals import Estimate
 from tongue_core.metrics.screening import class_scores, summary_scores
 from tongue_core.networks.backbones import BACKBONES
 from tongue_core.screening.recipe import Recipe
@@ -22,15 +21,6 @@ SUMMARY_COLUMNS = {
     "balanced_accuracy": "Balanced accuracy",
 }
 CLASS_COLUMNS = {"sensitivity": "Recall", "precision": "Precision", "f2": "F2"}
-
-
-@dataclass(frozen=True)
-class Table:
-    """Rows of text, by column heading."""
-
-    title: str
-    summary: list[dict[str, str]]
-    by_class: list[dict[str, str]]
 
 
 def experiments(max_epochs: int) -> dict[str, list[Recipe]]:
@@ -87,34 +77,3 @@ class Comparison:
             f"{self.validation_photos:,} validation photos. Those also stopped the training, so the "
             "scores flatter. DA is augmentation, WB weight balancing and FT fine-tuning."
         )
-
-    def tables(self) -> list[Table]:
-        return [
-            self._table(title, [recipe.title for recipe in recipes])
-            for title, recipes in experiments(self.max_epochs).items()
-        ]
-
-    def _table(self, title: str, runs: Sequence[str]) -> Table:
-        summary = [
-            {
-                "Run": run,
-                **_cells(self.runs[run]["summary"], SUMMARY_COLUMNS),
-                "Epochs": str(self.runs[run]["epochs"]),
-            }
-            for run in runs
-        ]
-        by_class = [
-            {
-                "Run": run,
-                "Class": name,
-                "Photos": str(scores["sensitivity"]["count"]),
-                **_cells(scores, CLASS_COLUMNS),
-            }
-            for run in runs
-            for name, scores in self.runs[run]["classes"].items()
-        ]
-        return Table(title, summary, by_class)
-
-
-def _cells(scores: dict[str, dict[str, Any]], columns: dict[str, str]) -> dict[str, str]:
-    return {heading: Estimate(**scores[key]).text() for key, heading in columns.items()}

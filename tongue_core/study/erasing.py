@@ -103,6 +103,7 @@ def crop_photo(study: Study, photo_id: int, top: int, left: int, bottom: int, ri
             db.execute("UPDATE log SET entry = ?, mask = ? WHERE rowid = ?", (moved, cropped(png), row))
         for row, png in study.rows(f"SELECT id, mask FROM revisions WHERE {readings}", (photo_id,)):
             db.execute("UPDATE revisions SET mask = ? WHERE id = ?", (cropped(png), row))
+        db.execute("UPDATE lessons SET cropped = 1 WHERE photo_id = ?", (photo_id,))
         for table in ("predictions", "records"):
             db.execute(f"DELETE FROM {table} WHERE photo_id = ?", (photo_id,))
         if photo.revision_id:

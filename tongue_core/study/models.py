@@ -103,7 +103,8 @@ def save_model(
             ),
         )
         db.executemany(
-            "INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?)", [(model_id, *astuple(lesson)) for lesson in kept]
+            "INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?, 0)",
+            [(model_id, *astuple(lesson)) for lesson in kept],
         )
         return get_model(study, name)
 

@@ -1,4 +1,4 @@
-"""Tables and charts on a page. A click on a point or a confusion cell opens its photos in Review."""
+"""Charts on a page. A click on a point or a confusion cell opens its photos in Review."""
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -7,22 +7,12 @@ from tongue_core.evaluation.queue import confused
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.summary import summarise
 from tongue_core.reporting.charts import Chart, Style
-from tongue_core.reporting.tables import TEMPLATES, Table
 from tongue_core.study.models import Kind
 from tongue_ui.evidence.scope import open_in_review
 from tongue_ui.plots import show_chart
 from tongue_ui.text import plain, plot_text
 
 DASHES = ("solid", "dash", "dashdot", "dot")
-
-
-def style_tables() -> None:
-    st.html(f"<style>{TEMPLATES.get_template('table.css').render()}</style>")
-
-
-def show_tables(*tables: Table) -> None:
-    for table in tables:
-        st.html(table.html())
 
 
 def show_plot(chart: Chart, results: Results | None = None) -> None:

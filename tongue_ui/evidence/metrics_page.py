@@ -12,10 +12,10 @@ from tongue_core.reporting.tables import cell_text
 from tongue_core.study.models import Model
 from tongue_core.study.store import Study
 from tongue_ui.evidence import metrics_tabs, report_tab, scope
-from tongue_ui.evidence.displays import style_tables
 from tongue_ui.evidence.metrics_tabs import View
 from tongue_ui.navigation import stop_with_next_step
 from tongue_ui.notices import shown_errors
+from tongue_ui.tables import style_tables
 from tongue_ui.text import plain
 
 TABS = {

@@ -16,8 +16,9 @@ from tongue_core.reporting.charts import all_charts, learning_chart
 from tongue_core.study.models import Kind
 from tongue_core.study.store import Study
 from tongue_ui.evidence import scope
-from tongue_ui.evidence.displays import show_confusion, show_plot, show_tables
+from tongue_ui.evidence.displays import show_confusion, show_plot
 from tongue_ui.navigation import page
+from tongue_ui.tables import show_tables
 from tongue_ui.text import plain
 
 PREVALENCE_KEY = "prevalence_percent"

@@ -8,7 +8,7 @@ import streamlit as st
 
 from tongue_core.arrays import Array
 from tongue_core.evaluation import final, queue
-from tongue_core.evaluation.answers import Answers
+from tongue_core.evaluation.answers import ScreeningAnswers
 from tongue_core.evaluation.comparing import column_names, column_values, grouped
 from tongue_core.evaluation.queue import Filters
 from tongue_core.evaluation.results import Results
@@ -22,9 +22,9 @@ from tongue_core.study.reviews import author_of
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.evidence import review_photo, scope, verdicts
-from tongue_ui.evidence.displays import show_tables, style_tables
 from tongue_ui.navigation import stop_with_next_step
 from tongue_ui.notices import cannot_assess
+from tongue_ui.tables import show_tables, style_tables
 from tongue_ui.text import plain
 
 PLACE_KEY = "review_place"
@@ -78,7 +78,7 @@ def render(study: Study) -> None:
 
 def _filters(study: Study, results: Results, row: Any) -> Filters:
     model, regions = results.model, results.model.kind is Kind.REGIONS
-    classes = [label.word for label in SHOWN_CLASSES] if regions else Answers.of(results).classes
+    classes = [label.word for label in SHOWN_CLASSES] if regions else ScreeningAnswers.of(results).classes
     optional: dict[str, Any] = {"index": None, "placeholder": "Any"}
     class_name = row.selectbox("Class", classes, width=150, **optional)
     error = row.selectbox("Kind of error", list(queue.error_kinds(results)), width=200, **optional)

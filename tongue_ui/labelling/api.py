@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from tongue_core import preferences
-from tongue_core.errors import TongueMapError
+from tongue_core.errors import TongueMapError, file_failure
 from tongue_core.study import adjudication, queue
 from tongue_core.study.photos import get_photo, select_photos
 from tongue_core.study.readings import Reading
@@ -68,8 +68,10 @@ def _route(path: str, handler: Callable[[Study, Json, Json], Any]) -> Route:
             reply = handler(study, path, json.loads(body))
         except PhotoGone as error:
             return JSONResponse({"error": str(error)}, HTTPStatus.GONE)
-        except (TongueMapError, OSError) as error:
+        except TongueMapError as error:
             return JSONResponse({"error": str(error)}, HTTPStatus.CONFLICT)
+        except OSError as error:
+            return JSONResponse({"error": file_failure(error)}, HTTPStatus.CONFLICT)
         except (KeyError, TypeError, ValueError, OverflowError):
             return JSONResponse(
                 {"error": "The request was not understood: reload the page."}, HTTPStatus.BAD_REQUEST

@@ -7,6 +7,7 @@ from tongue_core.study.adjudication import open_disputes
 from tongue_core.study.models import list_models
 from tongue_core.study.queue import Standing
 from tongue_core.study.store import Study
+from tongue_core.wording import counted
 
 ENOUGH_TO_TRAIN = 10
 
@@ -23,7 +24,7 @@ def next_steps(study: Study, standing: Standing) -> list[Step]:
     if sentence := _labelling(standing):
         steps.append(Step(sentence, "Continue labelling", "label"))
     if disputes := open_disputes(agreement.load_comparisons(study), agreement.diagnosis_pairs(study)):
-        steps.append(Step(f"Readers differ on {photos(len(disputes))}.", "Adjudicate", "agreement"))
+        steps.append(Step(f"Readers differ on {counted(len(disputes), 'photo')}.", "Adjudicate", "agreement"))
     if list_models(study):
         steps.append(Step("A model is trained.", "See how well it does", "metrics"))
     elif max(standing.painted, standing.diagnosed) >= ENOUGH_TO_TRAIN:
@@ -33,17 +34,13 @@ def next_steps(study: Study, standing: Standing) -> list[Step]:
     return steps or [Step("Every photo is labelled.", "Add more photos", "photos")]
 
 
-def photos(count: int) -> str:
-    return f"{count:,} photo{'' if count == 1 else 's'}"
-
-
 def _labelling(standing: Standing) -> str | None:
     if standing.sent_back:
-        return f"A reviewer has sent {photos(standing.sent_back)} back to you."
+        return f"A reviewer has sent {counted(standing.sent_back, 'photo')} back to you."
     if standing.drafts:
-        return f"You left {photos(standing.drafts)} unfinished."
+        return f"You left {counted(standing.drafts, 'photo')} unfinished."
     if standing.unread:
-        return f"{photos(standing.unread)} left to label."
+        return f"{counted(standing.unread, 'photo')} left to label."
     if standing.second_readings:
-        return f"{photos(standing.second_readings)} left to read a second time."
+        return f"{counted(standing.second_readings, 'photo')} left to read a second time."
     return None

@@ -11,6 +11,7 @@ from tongue_core.study.diagnoses import Basis, study_diagnoses
 from tongue_core.study.erasing import BACKUPS_WARNING, crop_photo
 from tongue_core.study.photos import Photo, exclude, get_photo, load_pixels, preview_jpeg
 from tongue_core.study.store import Study
+from tongue_core.wording import counted
 from tongue_ui import session
 from tongue_ui.notices import shown_errors
 from tongue_ui.outcomes import conclude
@@ -77,7 +78,7 @@ def _assign(study: Study, photo_ids: Sequence[int]) -> None:
         raise TongueMapError("Give a patient, a visit or a diagnosis to apply.")
     diagnosis = (reader.id, name, Basis(basis)) if name and reader else None
     notes = mending.assign(study, photo_ids, patient=patient, visit=visit, diagnosis=diagnosis)
-    _done(f"Saved for {len(photo_ids)} photo{'s' * (len(photo_ids) != 1)}.", notes)
+    _done(f"Saved for {counted(len(photo_ids), 'photo')}.", notes)
 
 
 def _twins(study: Study, photo_id: int) -> None:

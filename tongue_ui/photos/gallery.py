@@ -12,6 +12,7 @@ from tongue_core.study.mending import Sitting
 from tongue_core.study.photos import Photo, count_photos, preview_jpeg, select_photos
 from tongue_core.study.splits import Side
 from tongue_core.study.store import Study
+from tongue_core.wording import counted
 from tongue_ui import session
 from tongue_ui.navigation import go_to
 from tongue_ui.photos import editing
@@ -45,7 +46,7 @@ def render(study: Study) -> None:
         editing.select([photo.id for photo in select_photos(study, where, values)] if sitting else [])
     selected = editing.selection()
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.write(f"{len(selected)} of {count} selected" if selected else f"{count} photo{'s' * (count != 1)}")
+        st.write(f"{len(selected)} of {count} selected" if selected else counted(count, "photo"))
         if len(selected) < count and st.button("Select all", type="tertiary"):
             editing.select([photo.id for photo in select_photos(study, where, values)])
             st.rerun()
@@ -65,7 +66,7 @@ def render(study: Study) -> None:
 def _pick_sitting(study: Study) -> Sitting | None:
     gap = st.number_input("Pause between patients, minutes", 0.5, 600.0, 5.0, 1.0, "%g", width=220)
     sittings = mending.propose_sittings(study, gap, LISTED_SITTINGS)
-    names = {f"{one.first[:16].replace('T', ' ')} · {one.photos} photos": one for one in sittings}
+    names = {f"{one.first[:16].replace('T', ' ')} · {counted(one.photos, 'photo')}": one for one in sittings}
     if not names:
         return None
     return names.get(st.selectbox("Group by capture time", [*names, "All that wait"], width=250))

@@ -10,6 +10,7 @@ from tongue_core.study import erasing, mending
 from tongue_core.study.checking import check_job
 from tongue_core.study.photos import count_photos
 from tongue_core.study.store import Study
+from tongue_core.wording import counted
 from tongue_ui import session
 from tongue_ui.outcomes import conclude
 from tongue_ui.study import JOBS
@@ -66,9 +67,7 @@ def withdraw(study: Study) -> None:
         return
     count = count_photos(study, "photos.patient_id = :id", {"id": mending.find_patient(study, code)})
     with st.form(f"withdraw_{code}", border=False):
-        sure = st.checkbox(
-            f"Erase {plain(code)} and their {count} photo{'s' * (count != 1)}. This cannot be undone."
-        )
+        sure = st.checkbox(f"Erase {plain(code)} and their {counted(count, 'photo')}. This cannot be undone.")
         if st.form_submit_button("Withdraw for good"):
             if not sure:
                 raise TongueMapError("Tick the box to withdraw the patient.")

@@ -112,6 +112,7 @@ CREATE TABLE lessons (
     truth_id INTEGER NOT NULL,  -- a revision or a diagnosis, by the model's kind
     fold INTEGER NOT NULL,
     validation INTEGER NOT NULL,
+    cropped INTEGER NOT NULL DEFAULT 0,  -- since then
     PRIMARY KEY (model_id, photo_id)
 );
 CREATE INDEX lessons_by_photo ON lessons (photo_id);
