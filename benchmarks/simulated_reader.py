@@ -12,9 +12,10 @@ from tongue_core.labels.classes import CLASSES, Label
 from tongue_core.labels.dots import mask_to_dots
 from tongue_core.metrics.intervals import mean
 from tongue_core.metrics.regions import overlap
-from tongue_core.networks.features import cached_tokens
+from tongue_core.networks.features import cached_tokens, patch_features
 from tongue_core.progress import silent
 from tongue_core.regions import dense, outline, suggestion
+from tongue_core.regions.likeness import likeness
 
 LONG_SIDE = 256
 LONGEST, WIDEST = 0.15, 0.04
@@ -60,7 +61,7 @@ def read(full_truth: Mask, helper: Helper, strokes: int = STROKES[-1]) -> list[f
 
 
 def following(scores: Array, tokens: Array, spread: suggestion.Spread) -> Helper:
-    follow = partial(suggestion.follow_strokes, scores, suggestion.likeness(tokens))
+    follow = partial(suggestion.follow_strokes, scores, likeness(patch_features(tokens)))
     return lambda painted: follow(painted, spread, painted.shape)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
+from tongue_core.arrays import resize
 from tongue_core.cache import NO_CACHE
 from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.errors import TongueMapError
@@ -13,9 +14,14 @@ from tongue_core.jobs.predicting import load_model
 from tongue_core.labels.classes import Label
 from tongue_core.labels.dots import mask_to_dots
 from tongue_core.metrics.regions import overlap
+from tongue_core.networks import features
+from tongue_core.networks.features import SIDE, SIZE
 from tongue_core.progress import silent
 from tongue_core.regions import dense, ridge
-from tongue_core.regions.readout import LEANS, Readout, Trial
+from tongue_core.regions.likeness import evened_out, likeness
+from tongue_core.regions.patches import class_shares
+from tongue_core.regions.readout import Readout
+from tongue_core.regions.views import training_views
 from tongue_core.study.models import Kind, get_model
 
 
@@ -75,11 +81,53 @@ def test_a_model_that_would_call_everything_normal_is_refused(examples):
         dense.train(healthy, cache=NO_CACHE, progress=silent, seed=0)
 
 
-def test_faint_photos_are_cleared_only_once_enough_abnormal_ones_were_seen():
-    trials = [Trial(0.8 + number / 1000, np.zeros(len(LEANS))) for number in range(39)]
+def patch_of(margin):
     scores = np.zeros((26, 26, 3), np.float32) + np.float32([0, 1, 0])
-    scores[10:16, 10:16] = 0, 0.4, 0.6
-    assert (Readout.fit(trials[:38]).prediction(scores, 100, 100, None).dots == Label.ABNORMAL).any()
-    assert not (Readout.fit(trials).prediction(scores, 100, 100, None).dots == Label.ABNORMAL).any()
-    scores[10:16, 10:16] = 0, 0.1, 0.9
-    assert (Readout.fit(trials).prediction(scores, 100, 100, None).dots == Label.ABNORMAL).any()
+    scores[10:16, 10:16] = 0, (1 - margin) / 2, (1 + margin) / 2
+    return scores
+
+
+def marks(readout, scores):
+    return (readout.prediction(scores, 100, 100, None).dots == Label.ABNORMAL).any()
+
+
+def test_faint_photos_are_cleared_only_once_enough_abnormal_ones_were_seen():
+    peaks = [0.5 + number / 1000 for number in range(39)]
+    few, enough = Readout.fit(peaks[:38]), Readout.fit(peaks)
+    assert [marks(few, patch_of(margin)) for margin in (-0.2, 0, 0.2)] == [False, True, True]
+    assert [marks(enough, patch_of(margin)) for margin in (0.2, 0.49, 0.51)] == [False, False, True]
+
+
+def test_a_small_study_clears_no_photo_as_plain_as_its_faintest_abnormal_one():
+    readout = Readout.fit([-0.3, 0.9])
+    assert [marks(readout, patch_of(margin)) for margin in (-0.35, -0.25)] == [False, True]
+
+
+def test_a_plain_lesion_never_hides_a_fainter_one():
+    scores = patch_of(1.5)
+    scores[2:5, 2:5] = 0, 0.49, 0.51
+    assert (Readout(0).adjusted(scores).argmax(axis=-1)[2:5, 2:5] == Label.ABNORMAL).all()
+
+
+def test_patches_borrow_from_those_that_look_like_them():
+    looks = np.repeat(np.eye(3, dtype=np.float32), 10, axis=0)
+    scores = np.float32([1] * 9 + [0] * 21)[:, None]
+    evened = evened_out(scores, likeness(looks))[:, 0]
+    assert evened[9] == pytest.approx(0.47, abs=0.02)
+    assert evened[:9].min() > 0.9 and evened[10:].max() < 0.01
+
+
+@pytest.mark.parametrize("key", "abdg")
+def test_each_training_view_keeps_its_labels_on_its_pixels(monkeypatch, key):
+    def brightness(view):
+        patches = resize(view, SIDE, SIDE).reshape(1, -1, 3)
+        return np.concatenate([patches[:, :1], patches], axis=1)
+
+    monkeypatch.setattr(features, "tokens_of", brightness)
+    mask = np.ones((SIZE, SIZE), np.uint8)
+    mask[28:84, 56:168] = Label.ABNORMAL
+    picture = Picture.of(np.dstack([(mask == Label.ABNORMAL) * np.uint8(255)] * 3), key)
+    views = list(training_views(picture, class_shares(mask), NO_CACHE))
+    assert len(views) == 3
+    for patches, shares in views:
+        assert np.array_equal(patches[:, 0] > 50, shares[:, Label.ABNORMAL] > 0.5)

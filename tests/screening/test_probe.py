@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -5,8 +6,11 @@ import tensorflow as tf
 from tongue_core.arrays import resize
 from tongue_core.cache import NO_CACHE
 from tongue_core.demo.pictures import synthetic_tongue
-from tongue_core.examples import Diagnoses, Picture
+from tongue_core.examples import Diagnoses, Picture, ScreeningExample
 from tongue_core.jobs.predicting import load_model
+from tongue_core.networks import features
+from tongue_core.progress import silent
+from tongue_core.screening import probe
 from tongue_core.screening.pooling import EXTREME_PATCHES, pool
 from tongue_core.screening.probe import fit_head
 from tongue_core.screening.token_cam import token_cam
@@ -31,13 +35,15 @@ def test_grad_cam_equals_automatic_differentiation():
     random = np.random.default_rng(0)
     tokens, weights = (
         random.standard_normal((2, 677, 8), np.float32),
-        random.standard_normal((3, 64), np.float32),
+        random.standard_normal((3, 80), np.float32),
     )
     variable = tf.Variable(tokens)
     with tf.GradientTape() as tape:
         ranked = tf.sort(variable[:, 1:], axis=1)
         parts = [variable[:, :1], ranked, ranked[:, -EXTREME_PATCHES:], ranked[:, :EXTREME_PATCHES]]
-        pooled = tf.stack([tf.reduce_mean(part, axis=1) for part in parts], axis=1)
+        bell = cv2.getGaussianKernel(26, 25 / 8, cv2.CV_32F)
+        middle = tf.reduce_sum(variable[:, 1:] * (bell @ bell.T).reshape(-1, 1), axis=1)
+        pooled = tf.stack([*(tf.reduce_mean(part, axis=1) for part in parts), middle], axis=1)
         logit = tf.reduce_sum(weights[1] * tf.reshape(pooled, [-1]))
     assert pool(tokens) == pytest.approx(pooled.numpy(), abs=1e-5)
     departures = tokens[:, 1:] - tokens[:, 1:].mean(axis=1, keepdims=True)
@@ -61,3 +67,19 @@ def test_the_head_keeps_an_output_for_a_class_that_a_fold_lacks(classes):
     weights, bias = fit_head(pooled, targets, classes)
     assert weights.shape == (classes, 30)
     assert (pooled @ weights.T + bias).argmax(axis=1).tolist() == targets.tolist()
+
+
+@pytest.mark.parametrize("place", [(0, 3), (12, 11)], ids=["edge", "middle"])
+def test_a_sign_is_learned_wherever_it_lies(monkeypatch, place):
+    def tokens_of(view):
+        """Noise, and a sign on eight patches of a bright photo: strong at the edge, faint in the middle."""
+        patches = np.random.default_rng(view[0, 0]).standard_normal((27, 26, 16), np.float32)
+        patches[1:][place[0] :, place[1] :][:2, :4] += (view[0, 0, 0] > 0) * (0.7 if place[0] else 6)
+        return patches.reshape(1, -1, 16)[:, 25:]
+
+    monkeypatch.setattr(features, "tokens_of", tokens_of)
+    names = ["normal", "cancer"] * 60
+    pictures = [Picture.of(np.full((8, 8, 3), (n % 2, n, 0), np.uint8), str(n)) for n in range(120)]
+    examples = [ScreeningExample(pictures[n], n, n % 5, False, names[n]) for n in range(120)]
+    answers = probe.train(examples, Diagnoses(), cache=NO_CACHE, progress=silent, seed=0).out_of_fold
+    assert np.mean([answers[str(n)].top_class == names[n] for n in range(120)]) > 0.9

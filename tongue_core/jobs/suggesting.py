@@ -10,9 +10,10 @@ from tongue_core.errors import TongueMapError
 from tongue_core.jobs import background, training
 from tongue_core.jobs.predicting import load_model
 from tongue_core.labels.classes import Label
-from tongue_core.networks.features import cached_tokens
+from tongue_core.networks.features import cached_tokens, patch_features
 from tongue_core.progress import Progress, silent
 from tongue_core.regions import outline, suggestion
+from tongue_core.regions.likeness import likeness
 from tongue_core.study import models
 from tongue_core.study.models import SUGGESTIONS, Kind, Model
 from tongue_core.study.photos import count_photos, get_photo, picture_of
@@ -111,8 +112,8 @@ def _starting_point(
     picture = picture_of(study, get_photo(study, photo_id))
     if model is None:
         found = outline.find_outline(picture, study.cache)
-        alike = suggestion.likeness(cached_tokens(picture, study.cache))
+        alike = likeness(patch_features(cached_tokens(picture, study.cache)))
         return suggestion.starting_scores(found.tongue), alike, found.reason or found.doubt
     dense = load_model(study, models.get_model(study, model[0]))
     tokens, doubt = dense.gate.look(picture, study.cache)
-    return dense.readout.adjusted(dense.scores(tokens)), suggestion.likeness(tokens), doubt
+    return dense.readout.adjusted(dense.scores(tokens)), likeness(patch_features(tokens)), doubt

@@ -1,7 +1,5 @@
 """The one DINOv2 pass over a photo that the default methods, the gate and the suggestions all read."""
 
-import zlib
-
 import numpy as np
 
 from tongue_core.arrays import Array, Rgb, resize
@@ -44,16 +42,6 @@ def cached_tokens(picture: Picture, cache: ArrayCache, view: Rgb | None = None) 
         return tokens_of(network_view(picture) if view is None else view).astype(np.float16)
 
     return cache.get(picture.key, variant("tokens"), compute)
-
-
-def altered_view(picture: Picture) -> Rgb:
-    """The photo mirrored and as a worse camera would take it. A photo is always altered the same way."""
-    view = network_view(picture)
-    random = np.random.default_rng(zlib.crc32(view.tobytes()))
-    side = round(SIZE * random.uniform(0.55, 1))
-    gains = random.uniform(0.45, 1.1) * random.uniform(0.85, 1.15, 3)
-    softened = resize(resize(view, side, side), SIZE, SIZE)
-    return np.clip(softened[:, ::-1] * gains, 0, 255).astype(np.uint8)
 
 
 def patch_features(tokens: Array) -> Array:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tongue_core.arrays import Array
-from tongue_core.cache import ArrayCache
+from tongue_core.cache import NO_CACHE, ArrayCache
 from tongue_core.errors import TongueMapError
 from tongue_core.examples import Picture, RegionExample
 from tongue_core.gate import Gate, gist
@@ -17,14 +17,20 @@ from tongue_core.networks import dinov2, features
 from tongue_core.networks.features import FEATURES, SIDE, cached_tokens, patch_features
 from tongue_core.progress import Progress, part
 from tongue_core.regions import ridge
+from tongue_core.regions.likeness import evened_out, likeness
 from tongue_core.regions.patches import class_shares
-from tongue_core.regions.readout import KEPT_ABNORMAL_PHOTOS, Readout, Trial, try_leans
+from tongue_core.regions.readout import MOST_LEAN, Readout, peak
+from tongue_core.regions.views import training_views
 from tongue_core.results import Parameters, RegionPrediction, Trained
 
 MOST_PHOTOS = 600
-"""The head is fitted on a seeded sample of this many, whose two views each fit in the cache."""
+"""The head is fitted on a seeded sample of this many, whose views all fit in the cache."""
+MOST_CACHED_PHOTOS = 1200
+"""In a larger study, the other photos' features would only push the sample's out of the cache."""
 PENALTY = 0.1
 ABNORMAL_WEIGHT_SHARE = 0.2
+SMALL_LESION = 0.01
+"""As a share of the photo. Anything smaller gets no further weight, since it may be a slip."""
 FEWEST_ABNORMAL_PATIENTS = 2
 
 
@@ -58,28 +64,29 @@ def train(
 ) -> Trained:
     """No checkpoints are needed: an interrupted run finds its features in the cache."""
     sample = _sample(examples, seed, part(progress, 0, 0.02))
-    # The sample takes two passes of the network a photo, and the other photos one.
-    fitted_at = 0.93 * 2 * len(sample) / (len(sample) + len(examples))
+    # The sample takes three passes of the network a photo, and the other photos one.
+    fitted_at = 0.93 * 3 * len(sample) / (2 * len(sample) + len(examples))
     sums = _accumulate(sample, cache, part(progress, 0.02, fitted_at))
     fold_heads = {
         fold: ridge.solve([sums[other] for other in sums if other != fold], PENALTY)
         for fold in {example.fold for example in examples}
     }
 
+    kept = examples if len(examples) <= MOST_CACHED_PHOTOS else [example for example, _ in sample]
+    cached = {example.picture.key for example in kept}
     scores, gists = [], []
-    trials: list[tuple[int, Trial]] = []
+    peaks: list[tuple[int, float]] = []
     for done, example in enumerate(examples):
         progress(fitted_at + (1 - fitted_at) * done / len(examples), "Checking on held-out patients")
-        tokens = cached_tokens(example.picture, cache)
+        tokens = cached_tokens(example.picture, cache if example.picture.key in cached else NO_CACHE)
         scores.append(_scores(fold_heads[example.fold], tokens))
         gists.append(gist(tokens))
-        truth = mask_to_dots(example.load_labels())
-        if (truth == Label.ABNORMAL).any():
-            trials.append((example.fold, try_leans(scores[-1], truth)))
+        if (mask_to_dots(example.load_labels()) == Label.ABNORMAL).any():
+            peaks.append((example.fold, peak(scores[-1])))
 
     # The readout and the gate that judge a photo have not seen its patient either.
     folds, all_gists = np.array([example.fold for example in examples]), np.array(gists)
-    readouts = {fold: Readout.fit([trial for own, trial in trials if own != fold]) for fold in fold_heads}
+    readouts = {fold: Readout.fit([top for own, top in peaks if own != fold]) for fold in fold_heads}
     gates = {fold: Gate.fit(all_gists[folds != fold]) for fold in fold_heads}
     out_of_fold = {
         example.picture.key: readouts[example.fold].prediction(
@@ -90,7 +97,7 @@ def train(
         )
         for example, own_scores, own_gist in zip(examples, scores, gists, strict=True)
     }
-    readout = Readout.fit([trial for _, trial in trials])
+    readout = Readout.fit([top for _, top in peaks])
     settings = {
         "readout": asdict(readout),
         "networks": [dinov2.NETWORK],
@@ -124,44 +131,40 @@ def _sample(
 def _accumulate(
     sample: Sequence[tuple[RegionExample, Array]], cache: ArrayCache, progress: Progress
 ) -> dict[int, ridge.Sums]:
-    """Each fold's sums, over every photo as it is and as a worse camera would take it."""
-    totals = np.sum([shares.sum(axis=(0, 1)) for _, shares in sample], axis=0)
-    odds = totals[Label.ABNORMAL] / max(totals.sum() - totals[Label.ABNORMAL], 1)
-    class_weights = np.array([1, 1, max(1, ABNORMAL_WEIGHT_SHARE / (1 - ABNORMAL_WEIGHT_SHARE) / odds)])
+    """Each fold's sums, over every view of its photos."""
     sums = {fold: ridge.Sums(FEATURES, len(CLASSES)) for fold in {example.fold for example, _ in sample}}
+    abnormal_weights = _abnormal_weights(np.array([shares.mean(axis=(0, 1)) for _, shares in sample]))
     for done, (example, shares) in enumerate(sample):
         progress(done / len(sample), f"Learning from photo {done + 1} of {len(sample)}")
-        views = (cached_tokens(example.picture, cache), _altered_tokens(example.picture, cache))
-        for tokens, grid in zip(views, (shares, shares[:, ::-1]), strict=True):
-            flat = grid.reshape(-1, len(CLASSES))
-            targets = flat / np.maximum(flat.sum(axis=1, keepdims=True), 1e-6)
-            sums[example.fold].add(patch_features(tokens), targets, flat @ class_weights)
+        for patches, rows in training_views(example.picture, shares, cache):
+            targets = rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-6)
+            sums[example.fold].add(patches, targets, rows @ [1, 1, abnormal_weights[done]])
     return sums
 
 
-def _altered_tokens(picture: Picture, cache: ArrayCache) -> Array:
-    def compute() -> Array:
-        return features.tokens_of(features.altered_view(picture)).astype(np.float16)
-
-    return cache.get(picture.key, features.variant("altered-tokens"), compute)
+def _abnormal_weights(areas: Array) -> Array:
+    """From each photo's class areas, the weight of its abnormal patches: a small lesion counts as a large."""
+    abnormal = areas[:, Label.ABNORMAL]
+    rest = areas.sum() - abnormal.sum()
+    total = max(abnormal.sum(), rest * ABNORMAL_WEIGHT_SHARE / (1 - ABNORMAL_WEIGHT_SHARE))
+    weights = 1 / np.maximum(abnormal, SMALL_LESION)
+    return weights * total / (weights @ abnormal)
 
 
 def _scores(head: Array, tokens: Array) -> Array:
-    return ridge.apply(head, patch_features(tokens)).reshape(SIDE, SIDE, len(CLASSES))
+    patches = patch_features(tokens)
+    return evened_out(ridge.apply(head, patches), likeness(patches)).reshape(SIDE, SIDE, len(CLASSES))
 
 
 def _description(photos: int, folds: int, readout: Readout) -> list[str]:
-    sentences = [
+    return [
         features.DESCRIPTION,
         f"A ridge regression (penalty {PENALTY}) from each patch's features to its share of each class was "
-        f"fitted on {photos} photos, each also mirrored with its exposure, colour and sharpness altered; "
-        f"abnormal patches were weighted up to at least {ABNORMAL_WEIGHT_SHARE:.0%} of the total.",
-        f"The offset of the abnormal score ({readout.lean:+.2f}) was chosen for photo-mean IoU in "
-        f"{folds}-fold cross-validation by patient.",
+        f"fitted on {photos} photos, each also turned, and mirrored with its exposure, colour and sharpness "
+        f"altered; abnormal patches were weighted up to at least {ABNORMAL_WEIGHT_SHARE:.0%} of the total, "
+        "about equally for each photo.",
+        "Each patch's scores were mixed with those of the patches of the same photo that were most like it.",
+        f"The abnormal score was raised by half of what its peak lead fell short of 1, at most {MOST_LEAN}. "
+        f"A photo whose peak lead was under {readout.least_peak:.2f}, a level set in {folds}-fold "
+        "cross-validation by patient, was given no abnormal dots.",
     ]
-    if readout.least_peak:
-        sentences.append(
-            f"A photo whose peak abnormal score was under {readout.least_peak:.2f}, a level set to keep "
-            f"{KEPT_ABNORMAL_PHOTOS:.1%} of held-out abnormal photos, was given no abnormal dots."
-        )
-    return sentences

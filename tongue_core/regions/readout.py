@@ -3,67 +3,48 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from scipy.special import softmax
 
-from tongue_core.arrays import Array, Dots, resize
+from tongue_core.arrays import Array, resize
 from tongue_core.labels.classes import Label
 from tongue_core.labels.dots import map_to_dots
 from tongue_core.results import RegionPrediction
-from tongue_core.screening.referral import conservative_threshold
+from tongue_core.screening.referral import conservative_threshold, patients_needed
 
 SHARPNESS = 6.0
 """The head's scores run from about 0 to 1. This turns them into logits."""
-LEANS = np.linspace(-0.05, 0.3, 8)
-PLAIN_LEAN = 0.05
+MOST_LEAN = 0.5
 KEPT_ABNORMAL_PHOTOS = 0.975
+PLAIN_LEAST_PEAK = -0.05
 MAP_ZOOM = 2
 
 
-@dataclass(frozen=True)
-class Trial:
-    """How a held-out photo that has abnormal dots fared."""
-
-    peak: float
-    ious: Array
-    """At each of `LEANS`."""
-
-
 def peak(scores: Array) -> float:
-    """The strongest abnormal score that more than a single patch supports."""
-    abnormal = np.ascontiguousarray(scores[..., Label.ABNORMAL])
-    return float(cv2.GaussianBlur(abnormal, (0, 0), 1, borderType=cv2.BORDER_REPLICATE).max())
-
-
-def try_leans(scores: Array, truth: Dots) -> Trial:
-    at_dots = cv2.resize(scores, truth.shape[::-1])[truth != Label.UNSURE]
-    abnormal = truth[truth != Label.UNSURE] == Label.ABNORMAL
-    said = _abnormal_margin(at_dots) + LEANS[:, None] > 0
-    return Trial(peak(scores), (said & abnormal).sum(axis=1) / (said | abnormal).sum(axis=1))
+    """By how much abnormal leads where it leads most: from about -1 to 1."""
+    rest = np.maximum(scores[..., Label.OTHER], scores[..., Label.NORMAL])
+    return float((scores[..., Label.ABNORMAL] - rest).max())
 
 
 @dataclass(frozen=True)
 class Readout:
-    lean: float = PLAIN_LEAN
-    """Added to the abnormal score."""
-    least_peak: float = 0.0
+    least_peak: float
     """Under this peak a photo has no abnormal dots: it is fainter than nearly every abnormal photo was."""
 
     @staticmethod
-    def fit(trials: Sequence[Trial]) -> "Readout":
-        ious = np.sum([trial.ious for trial in trials], axis=0)
-        # One made-up photo that prefers the plain lean steadies the choice in a small study.
-        lean = LEANS[np.argmax(ious - np.abs(LEANS - PLAIN_LEAN))]
-        return Readout(
-            float(lean), conservative_threshold([trial.peak for trial in trials], KEPT_ABNORMAL_PHOTOS)
-        )
+    def fit(peaks: Sequence[float]) -> "Readout":
+        """From the peaks of held-out photos that have abnormal dots."""
+        if len(peaks) < patients_needed(KEPT_ABNORMAL_PHOTOS):
+            return Readout(min([PLAIN_LEAST_PEAK, *peaks]))
+        return Readout(conservative_threshold(peaks, KEPT_ABNORMAL_PHOTOS))
 
     def adjusted(self, scores: Array) -> Array:
         """The scores whose largest is the answer."""
-        lean = self.lean
-        if (shortfall := self.least_peak - peak(scores)) > 0:
-            lean = min(lean, -float(_abnormal_margin(scores).max()) - shortfall)
+        top = peak(scores)
+        # A region ends at half its peak's height, so a faint one needs more help than a plain one.
+        lean = np.clip((1 - top) / 2, 0, MOST_LEAN)
+        if top < self.least_peak:
+            lean = min(0.0, -self.least_peak)
         return scores + np.array([0, 0, lean], np.float32)
 
     def prediction(self, scores: Array, height: int, width: int, reason: str | None) -> RegionPrediction:
@@ -71,7 +52,3 @@ class Readout:
         finer = resize(logits, MAP_ZOOM * logits.shape[0], MAP_ZOOM * logits.shape[1])
         at_dots = softmax(map_to_dots(logits, height, width), axis=-1)
         return RegionPrediction(at_dots, softmax(finer, axis=-1).astype(np.float16), reason)
-
-
-def _abnormal_margin(scores: Array) -> Array:
-    return scores[..., Label.ABNORMAL] - np.maximum(scores[..., Label.OTHER], scores[..., Label.NORMAL])

@@ -49,5 +49,4 @@ def solve(parts: Iterable[Sums], penalty: float) -> Array:
 
 
 def apply(weights: Array, features: Array) -> Array:
-    # Not `@`: BLAS threads keep spinning after a product, and would slow the network's next pass.
-    return np.einsum("pf,tf->pt", features, np.ascontiguousarray(weights[:-1].T)) + weights[-1]
+    return features @ weights[:-1] + weights[-1]

@@ -11,7 +11,7 @@ import scipy.linalg
 
 from tongue_core.arrays import Array, Mask, resize
 from tongue_core.labels.classes import CLASSES
-from tongue_core.networks.features import SIDE, patch_features
+from tongue_core.networks.features import SIDE
 from tongue_core.regions.patches import class_shares
 
 
@@ -34,14 +34,6 @@ def starting_scores(tongue: Array) -> Array:
     """With no region model, the outlined tongue starts as normal and the rest as other."""
     tongue = resize(tongue.astype(np.float32), SIDE, SIDE)
     return np.stack([1 - tongue, tongue, np.zeros_like(tongue)], axis=-1)
-
-
-def likeness(tokens: Array) -> Array:
-    """(patches, patches): the cosine of each pair's features, about the photo's mean."""
-    centred = patch_features(tokens)
-    centred -= centred.mean(axis=0)
-    centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-6
-    return centred @ centred.T
 
 
 def follow_strokes(

@@ -6,7 +6,13 @@ from tongue_core.arrays import Array
 from tongue_core.networks.features import SIDE
 
 EXTREME_PATCHES = SIDE * SIDE // 20
-PARTS = 4
+PARTS = 5
+WHOLE, MIDDLE = slice(0, 4), slice(4, 5)
+"""The parts that describe the whole photo, and its middle."""
+MIDDLE_SPREAD = 0.25
+"""A standard deviation, in halves of the photo's side."""
+_BELL = np.exp(-((np.linspace(-1, 1, SIDE) / MIDDLE_SPREAD) ** 2) / 2)
+MIDDLE_WEIGHTS = (np.outer(_BELL, _BELL).ravel() / _BELL.sum() ** 2).astype(np.float32)
 
 
 def by_channel(tokens: Array) -> Array:
@@ -15,10 +21,12 @@ def by_channel(tokens: Array) -> Array:
 
 
 def pool(tokens: Array) -> Array:
-    """(blocks, PARTS, 384): the class token, the patches' mean, and the means of their highest and lowest 5%.
+    """(blocks, PARTS, 384): the class token, and the mean of all, the highest, lowest and middle patches.
 
-    A small lesion hardly moves the mean, but it fills the extremes.
+    A small lesion hardly moves the mean, but it fills the extremes. The middle leaves out lips and skin.
     """
-    ranked = np.sort(by_channel(tokens), axis=-1)
+    channels = by_channel(tokens)
+    ranked = np.sort(channels, axis=-1)
     parts = (ranked, ranked[..., -EXTREME_PATCHES:], ranked[..., :EXTREME_PATCHES])
-    return np.stack([tokens[:, 0], *(part.mean(axis=-1) for part in parts)], axis=1)
+    means = [part.mean(axis=-1) for part in parts]
+    return np.stack([tokens[:, 0], *means, channels @ MIDDLE_WEIGHTS], axis=1)

@@ -1,4 +1,4 @@
-"""The default screening method: frozen DINOv2 features, pooled, and a logistic regression."""
+"""The default screening method: frozen DINOv2 features, pooled, and two blended logistic regressions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,12 +15,20 @@ from tongue_core.gate import Gate, gist
 from tongue_core.networks import dinov2, features
 from tongue_core.progress import Progress
 from tongue_core.results import Parameters, ScreeningPrediction, Trained
-from tongue_core.screening.pooling import pool
-from tongue_core.screening.referral import DEFAULT_SENSITIVITY, Decision, patients_needed, seen_classes
+from tongue_core.screening.pooling import MIDDLE, WHOLE, pool
+from tongue_core.screening.referral import (
+    DEFAULT_SENSITIVITY,
+    Decision,
+    calibrate,
+    patients_needed,
+    seen_classes,
+)
 from tongue_core.screening.token_cam import token_cam
 
 INVERSE_PENALTY = 3.0
 """scikit-learn's C, times the number of features."""
+MIDDLE_SHARES = np.linspace(0, 0.8, 5)
+"""Never all, so that the whole photo always has a say."""
 
 
 @dataclass(frozen=True)
@@ -72,22 +80,32 @@ def train(
     targets = np.array([classes.index(example.diagnosis) for example in examples])
     folds = np.array([example.fold for example in examples])
 
-    logits = np.zeros((len(examples), len(classes)))
+    by_head = np.zeros((len(examples), 2, len(classes)))
     gates = {}
     for fold in np.unique(folds):
         progress(0.9 + 0.02 * fold, "Checking on held-out patients")
-        weights, bias = fit_head(pooled[folds != fold], targets[folds != fold], len(classes))
-        logits[folds == fold] = pooled[folds == fold] @ weights.T + bias
-        gates[fold] = Gate.fit(gists[folds != fold])
+        held_out = folds == fold
+        weights, biases = _fit_heads(pooled, targets, len(classes), ~held_out)
+        by_head[held_out] = (
+            np.tensordot(pooled[held_out].reshape(held_out.sum(), -1), weights, (1, 2)) + biases
+        )
+        gates[fold] = Gate.fit(gists[~held_out])
+    logits = np.zeros((len(examples), len(classes)))
+    for fold in gates:
+        logits[folds == fold] = (
+            _blend(by_head[folds != fold], targets[folds != fold]) @ by_head[folds == fold]
+        )
     decision = Decision.fit(logits, examples, classes, diagnoses, target_sensitivity)
 
-    weights, bias = fit_head(pooled, targets, len(classes))
+    blend = _blend(by_head, targets)
+    weights, bias = (np.tensordot(blend, part, 1) for part in _fit_heads(pooled, targets, len(classes)))
     description = [
         features.DESCRIPTION,
         "For each block, the class token, the mean of the patches and the means of their highest and lowest "
-        "5% were standardised and given to a class-balanced logistic regression.",
-        f"One temperature calibrated the probabilities, and the referral threshold was set, on the answers "
-        f"of {len(gates)}-fold cross-validation by patient.",
+        "5% were standardised and given to a class-balanced logistic regression. A second was given the mean "
+        f"of the patches in the photo's middle, and supplied {blend[1]:.0%} of each logit.",
+        "That share, one temperature that calibrated the probabilities, and the referral threshold were set "
+        f"on the answers of {len(gates)}-fold cross-validation by patient.",
     ]
     parameters = Parameters(
         {"weights": weights, "bias": bias, **Gate.fit(gists).arrays()},
@@ -100,6 +118,25 @@ def train(
             for example, row, own_gist in zip(examples, logits, gists, strict=True)
         },
     )
+
+
+def _fit_heads(
+    pooled: Array, targets: Array, classes: int, rows: Array | slice = slice(None)
+) -> tuple[Array, Array]:
+    """A head for the whole photo and one for its middle: weights (2, classes, all features) and biases."""
+    weights = np.zeros((2, classes, *pooled.shape[1:]), np.float32)
+    biases = np.zeros((2, classes), np.float32)
+    for head, parts in enumerate((WHOLE, MIDDLE)):
+        own = pooled[:, :, parts][rows]
+        fitted, biases[head] = fit_head(own.reshape(len(own), -1), targets[rows], classes)
+        weights[head, :, :, parts] = fitted.reshape(classes, *own.shape[1:])
+    return weights.reshape(2, classes, -1), biases
+
+
+def _blend(by_head: Array, targets: Array) -> Array:
+    """The two heads' shares that fit their held-out (photos, 2, classes) logits best."""
+    blends = np.column_stack([1 - MIDDLE_SHARES, MIDDLE_SHARES]).astype(np.float32)
+    return min(blends, key=lambda blend: calibrate(blend @ by_head, targets)[1])
 
 
 def fit_head(pooled: Array, targets: Array, classes: int) -> tuple[Array, Array]:
@@ -124,9 +161,9 @@ def _summary(picture: Picture, cache: ArrayCache) -> Array:
 
     def compute() -> Array:
         tokens = features.tokens_of(features.network_view(picture)).astype(np.float16)
-        pooled, photo_gist = pool(tokens).ravel(), gist(tokens)
+        pooled, photo_gist = pool(tokens), gist(tokens)
         return np.array(
             (pooled, photo_gist), [("pooled", "f4", pooled.shape), ("gist", "f4", photo_gist.shape)]
         )
 
-    return cache.get(picture.key, features.variant("summary"), compute)
+    return cache.get(picture.key, features.variant("pooled"), compute)

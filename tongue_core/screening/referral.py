@@ -77,7 +77,7 @@ class Decision:
         needed = patients_needed(target_sensitivity)
         targets = np.array([classes.index(example.diagnosis) for example in held_out])
         unseen = [name for name in diagnoses.classes if name not in classes]
-        temperature = _fit_temperature(np.asarray(logits, np.float64), targets)
+        temperature, _ = calibrate(np.asarray(logits, np.float64), targets)
         decision = Decision(list(classes), unseen, list(diagnoses.referable), temperature, target_sensitivity)
 
         referable: dict[int, float] = {}
@@ -143,7 +143,8 @@ class Decision:
         )
 
 
-def _fit_temperature(logits: Array, targets: Array) -> float:
+def calibrate(logits: Array, targets: Array) -> tuple[float, float]:
+    """The temperature that fits the targets best, and the loss that it leaves."""
     # Platt's smoothed targets: a few patients, all right, must not yield certainty.
     count, classes = logits.shape
     wanted = (np.eye(classes)[targets] * count + 1) / (count + classes)
@@ -151,4 +152,5 @@ def _fit_temperature(logits: Array, targets: Array) -> float:
     def loss(log_temperature: float) -> float:
         return -(wanted * log_softmax(logits / np.exp(log_temperature), axis=1)).sum()
 
-    return float(np.exp(minimize_scalar(loss, bounds=np.log(TEMPERATURE_BOUNDS), method="bounded").x))
+    best = minimize_scalar(loss, bounds=np.log(TEMPERATURE_BOUNDS), method="bounded")
+    return float(np.exp(best.x)), float(best.fun)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tongue_core.arrays import Array
 from tongue_core.networks.features import SIDE
-from tongue_core.screening.pooling import EXTREME_PATCHES, PARTS, by_channel
+from tongue_core.screening.pooling import EXTREME_PATCHES, MIDDLE_WEIGHTS, PARTS, by_channel
 
 
 def token_cam(tokens: Array, weights: Array) -> Array:
@@ -24,6 +24,7 @@ def token_cam(tokens: Array, weights: Array) -> Array:
         np.ones(channels.shape, bool),
         channels >= ranked[..., -EXTREME_PATCHES, None],
         channels <= ranked[..., EXTREME_PATCHES - 1, None],
+        np.broadcast_to(MIDDLE_WEIGHTS, channels.shape),
     )
     patch_weights = weights.reshape(len(weights), len(tokens), PARTS, -1)[:, :, 1:]
     maps = np.zeros((len(weights), SIDE * SIDE))
