@@ -19,7 +19,7 @@ from tongue_core.study.copies import settle_sides, twin_circles
 from tongue_core.study.diagnoses import study_diagnoses
 from tongue_core.study.models import Kind, Lesson, Model
 from tongue_core.study.photos import Photo, content_hash, picture_of, select_photos
-from tongue_core.study.predictions import save_prediction
+from tongue_core.study.predictions import pack, save_packed
 from tongue_core.study.readings import load_mask
 from tongue_core.study.splits import DEFAULT_SPLIT, Side, require_split, seeded_rank
 from tongue_core.study.store import Study
@@ -123,11 +123,15 @@ def train(
         "versions": {package: version(package) for package in RECORDED_VERSIONS},
     }
     parameters = Parameters(trained.parameters.arrays, {**trained.parameters.settings, **record})
+    # Packed before the write lock is taken, which holds up every reader's strokes.
+    answers = {
+        photo.id: pack(trained.out_of_fold[photo.sha256])
+        for photo in photos
+        if photo.sha256 in trained.out_of_fold
+    }
     with study.transaction():
         model = models.save_model(study, name, kind, method, split, parameters, lessons)
-        for photo in photos:
-            if answer := trained.out_of_fold.get(photo.sha256):
-                save_prediction(study, model, photo.id, answer, out_of_fold=True)
+        save_packed(study, model, answers, out_of_fold=True)
     return model
 
 

@@ -32,6 +32,8 @@ ABNORMAL_WEIGHT_SHARE = 0.2
 SMALL_LESION = 0.01
 """As a share of the photo. Anything smaller gets no further weight, since it may be a slip."""
 FEWEST_ABNORMAL_PATIENTS = 2
+LIKENESS_FEATURES = slice(FEATURES // 4, 3 * FEATURES // 4)
+"""The two middle blocks tell like patches as well as all four."""
 
 
 @dataclass(frozen=True)
@@ -153,7 +155,8 @@ def _abnormal_weights(areas: Array) -> Array:
 
 def _scores(head: Array, tokens: Array) -> Array:
     patches = patch_features(tokens)
-    return evened_out(ridge.apply(head, patches), likeness(patches)).reshape(SIDE, SIDE, len(CLASSES))
+    alike = likeness(patches[:, LIKENESS_FEATURES])
+    return evened_out(ridge.apply(head, patches), alike).reshape(SIDE, SIDE, len(CLASSES))
 
 
 def _description(photos: int, folds: int, readout: Readout) -> list[str]:

@@ -2,8 +2,9 @@
 
 import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,25 +12,35 @@ from tongue_core.results import Prediction, RegionPrediction, ScreeningPredictio
 from tongue_core.study.models import Model
 from tongue_core.study.store import Study, now
 
+Packed: TypeAlias = tuple[str, bytes | None]
+"""An answer as it is stored: JSON, and arrays for regions."""
+
+
+def pack(prediction: Prediction) -> Packed:
+    if not isinstance(prediction, RegionPrediction):
+        return json.dumps(asdict(prediction)), None
+    buffer = io.BytesIO()
+    np.savez_compressed(
+        buffer,
+        dots=prediction.dot_probabilities.astype(np.float32),
+        map=prediction.probability_map.astype(np.float16),
+    )
+    return json.dumps({"reason": prediction.reason}), buffer.getvalue()
+
+
+def save_packed(study: Study, model: Model, by_photo: Mapping[int, Packed], *, out_of_fold: bool) -> None:
+    """Nothing is kept for a photo that was withdrawn meanwhile."""
+    with study.transaction() as db:
+        db.executemany(
+            "INSERT OR REPLACE INTO predictions SELECT ?, id, ?, ?, ? FROM photos WHERE id = ?",
+            [(model.id, out_of_fold, *packed, photo_id) for photo_id, packed in by_photo.items()],
+        )
+
 
 def save_prediction(
     study: Study, model: Model, photo_id: int, prediction: Prediction, *, out_of_fold: bool = False
 ) -> None:
-    """Nothing is kept for a photo that was withdrawn meanwhile."""
-    if isinstance(prediction, RegionPrediction):
-        buffer = io.BytesIO()
-        np.savez_compressed(
-            buffer,
-            dots=prediction.dot_probabilities.astype(np.float32),
-            map=prediction.probability_map.astype(np.float16),
-        )
-        answer, arrays = {"reason": prediction.reason}, buffer.getvalue()
-    else:
-        answer, arrays = asdict(prediction), None
-    study.write(
-        "INSERT OR REPLACE INTO predictions SELECT ?, id, ?, ?, ? FROM photos WHERE id = ?",
-        (model.id, out_of_fold, json.dumps(answer), arrays, photo_id),
-    )
+    save_packed(study, model, {photo_id: pack(prediction)}, out_of_fold=out_of_fold)
 
 
 def load_prediction(
