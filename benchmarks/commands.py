@@ -12,19 +12,18 @@ import psutil
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    processor_seconds: float
     gigabytes: float
     """At its peak."""
 
 
 def measure(module: str, *words: object) -> Cost:
-    started, peak, processor = time.perf_counter(), 0, 0.0
+    started, peak = time.perf_counter(), 0
     command = [sys.executable, "-m", module, *map(str, words)]
     child = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while child.poll() is None:
         with suppress(psutil.Error):
-            peak, processor = max(peak, child.memory_info().rss), sum(child.cpu_times()[:2])
+            peak = max(peak, child.memory_info().rss)
         time.sleep(0.05)
     if child.returncode:
         raise SystemExit(f"This failed: {' '.join(command)}")
-    return Cost(time.perf_counter() - started, processor, peak / 1e9)
+    return Cost(time.perf_counter() - started, peak / 1e9)

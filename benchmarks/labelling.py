@@ -74,15 +74,15 @@ def time_next_photo(tab: Page, key: str) -> float:
     return time_key(tab, key, f'#desk[aria-busy="false"]:not([data-photo="{current}"]) {SHARP}')
 
 
-def time_stroke(tab: Page, x: int) -> tuple[float, float]:
-    """From the pen's move to its ink, and from the pen's lift to the refreshed suggestion."""
+def time_stroke(tab: Page, x: int, until: str = SUGGESTED) -> tuple[float, float]:
+    """From the pen's move to its ink, and from the pen's lift until a selector matches."""
     tab.mouse.move(x, 430)
     tab.mouse.down()
     # Ink is drawn in the event's own handler, so the next frame shows it.
     tab.locator("#desk").evaluate(STOPWATCH, ["pointermove", "#ink"])
     tab.mouse.move(x + 10, 520)
     ink = tab.evaluate("window.lap")
-    tab.locator("#desk").evaluate(STOPWATCH, ["pointerup", SUGGESTED])
+    tab.locator("#desk").evaluate(STOPWATCH, ["pointerup", until])
     tab.mouse.up()
     return ink, tab.evaluate("window.lap")
 

@@ -7,32 +7,44 @@ The photos are small, but for a few of 24 megapixels. Stand-in features of the r
 place of the network, whose time a photo does not depend on the study.
 """
 
+import os
 import statistics
 import sys
 import time
+import zlib
 from pathlib import Path
 from urllib.parse import urljoin
 
 import cv2
 import numpy as np
+from playwright.sync_api import Page
 
 from benchmarks.commands import measure
+from benchmarks.labelling import LOOKING_SECONDS, SUGGESTED, time_next_photo, time_stroke
+from scripts.browser import label_page
 from tongue_core.arrays import Array, Rgb, resize, resize_mask
 from tongue_core.examples import Diagnoses
 from tongue_core.formats import label_pictures
 from tongue_core.formats.encoding import encode_jpeg
 from tongue_core.formats.spreadsheet import csv_bytes
+from tongue_core.jobs import background
+from tongue_core.jobs.training import training_job
 from tongue_core.networks import features
 from tongue_core.study.store import Study
 
 SHAPE, LARGE_SHAPE, LARGE_EVERY = (120, 160), (4000, 6000), 500
 PAGES = ("", "photos", "label", "agreement", "train", "point_map", "screening", "review", "metrics", "study")
 _PROJECTION = np.random.default_rng(0).standard_normal((len(features.BLOCKS), 3, 384), np.float32)
+_NOISE = np.random.default_rng(1).standard_normal(
+    (len(features.BLOCKS), 1 + features.SIDE**2, 384), np.float32
+)
 
 
 def stand_in_tokens(view: Rgb) -> Array:
     colours = resize(view, features.SIDE, features.SIDE).reshape(-1, 3).astype(np.float32) / 64 - 2
-    return np.vstack([colours.mean(axis=0), colours]) @ _PROJECTION
+    tokens = np.vstack([colours.mean(axis=0), colours]) @ _PROJECTION
+    # Without noise all photos would lie in a few dimensions, which no real features do.
+    return tokens + np.roll(_NOISE, zlib.crc32(colours.tobytes()))
 
 
 def generate(folder: Path, count: int) -> None:
@@ -57,7 +69,8 @@ def generate(folder: Path, count: int) -> None:
 
 
 def build(folder: Path, count: int) -> None:
-    generate(folder, count)
+    if not folder.exists():
+        generate(folder, count)
     study, photos = folder / "study", folder / "photos"
     for title, *words in (
         ("import", "import", study, photos, "--table", folder / "photos.csv", "--labels", folder / "labels"),
@@ -69,28 +82,46 @@ def build(folder: Path, count: int) -> None:
         ("predict every photo", "predict", study, "regions", photos, "--out", folder / "answers"),
     ):
         cost = measure("benchmarks.scale", "tonguemap", *words)
-        print(
-            f"{count} photos, {title}: {cost.processor_seconds:.0f} processor s, {cost.gigabytes:.2f} GB",
-            flush=True,
-        )
+        print(f"{count} photos, {title}: {cost.seconds:.0f} s, {cost.gigabytes:.2f} GB", flush=True)
+
+
+def time_page(tab: Page, name: str) -> float:
+    started = time.perf_counter()
+    tab.goto(urljoin(tab.url, f"/{name}"))
+    tab.locator('#desk[aria-busy="false"][data-photo]' if name == "label" else "h1").first.wait_for()
+    tab.wait_for_selector('[data-test-script-state="notRunning"]')
+    return time.perf_counter() - started
+
+
+def time_labelling(tab: Page) -> str:
+    """The median and the longest wait for a stroke to be saved, its suggestion and the next photo."""
+    waits: dict[str, list[float]] = {"saved": [], "suggestion": [], "next photo": []}
+    time_page(tab, "label")
+    for _ in range(8):
+        time.sleep(LOOKING_SECONDS)
+        tab.keyboard.press("2")
+        waits["saved"].append(time_stroke(tab, 650, '#saving[data-state="saved"]')[1])
+        tab.locator(SUGGESTED).wait_for()
+        waits["suggestion"].append(time_stroke(tab, 720)[1])
+        waits["next photo"].append(time_next_photo(tab, "n"))
+    return ", ".join(
+        f"{name} {statistics.median(each):.2f} ({max(each):.2f}) s" for name, each in waits.items()
+    )
 
 
 def time_pages(folder: Path) -> None:
-    from scripts.browser import label_page
-
     study = Study.open(folder / "study")
-    with label_page(study) as tab:
+    # A new reader each time has no drafts waiting.
+    with label_page(study, f"Reader {time.time_ns()}") as tab:
         for name in PAGES:
-            times = []
-            for _ in range(4):
-                started = time.perf_counter()
-                tab.goto(urljoin(tab.url, f"/{name}"))
-                tab.locator(
-                    '#desk[aria-busy="false"][data-photo]' if name == "label" else "h1"
-                ).first.wait_for()
-                tab.wait_for_selector('[data-test-script-state="notRunning"]')
-                times.append(time.perf_counter() - started)
-            print(f"{folder.name}, {name or 'home'}: {statistics.median(times[1:]):.2f} s", flush=True)
+            first, *later = (time_page(tab, name) for _ in range(6))
+            print(f"{folder.name}, {name or 'home'}: {first:.2f} s, then {statistics.median(later):.2f} s")
+        print(f"{folder.name}, labelling: {time_labelling(tab)}")
+        job = background.start(study, "Training", "train", training_job, kind="regions", name="beside")
+        try:
+            print(f"{folder.name}, labelling while training: {time_labelling(tab)}", flush=True)
+        finally:
+            background.cancel(study, job)
 
 
 if __name__ == "__main__":
@@ -99,9 +130,11 @@ if __name__ == "__main__":
         build(Path(given[0]), int(given[1]))
     elif action == "pages":
         for path in given:
+            os.environ["TONGUEMAP_HOME"] = str(Path(path).resolve())
             time_pages(Path(path))
     else:
         from tongue_core.cli import main
 
         features.tokens_of = stand_in_tokens
+        features.variant = lambda name: f"stand-in-{name}"
         main(given)

@@ -1,7 +1,7 @@
-import cv2
 import numpy as np
 import pytest
 import tensorflow as tf
+from scipy.signal.windows import gaussian
 
 from tongue_core.arrays import resize
 from tongue_core.cache import NO_CACHE
@@ -41,8 +41,8 @@ def test_grad_cam_equals_automatic_differentiation():
     with tf.GradientTape() as tape:
         ranked = tf.sort(variable[:, 1:], axis=1)
         parts = [variable[:, :1], ranked, ranked[:, -EXTREME_PATCHES:], ranked[:, :EXTREME_PATCHES]]
-        bell = cv2.getGaussianKernel(26, 25 / 8, cv2.CV_32F)
-        middle = tf.reduce_sum(variable[:, 1:] * (bell @ bell.T).reshape(-1, 1), axis=1)
+        bell = np.outer(*[gaussian(26, 25 / 8)] * 2).reshape(-1, 1).astype(np.float32)
+        middle = tf.reduce_sum(variable[:, 1:] * bell / bell.sum(), axis=1)
         pooled = tf.stack([*(tf.reduce_mean(part, axis=1) for part in parts), middle], axis=1)
         logit = tf.reduce_sum(weights[1] * tf.reshape(pooled, [-1]))
     assert pool(tokens) == pytest.approx(pooled.numpy(), abs=1e-5)
