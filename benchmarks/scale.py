@@ -34,6 +34,9 @@ from tongue_core.study.store import Study
 
 SHAPE, LARGE_SHAPE, LARGE_EVERY = (120, 160), (4000, 6000), 500
 PAGES = ("", "photos", "label", "agreement", "train", "point_map", "screening", "review", "metrics", "study")
+_PAGE_READY = "document.querySelector('[data-test-script-state=notRunning] h1')"
+_DESK_READY = """[...document.querySelectorAll('[data-testid=stMain] *')].some(
+    (host) => host.shadowRoot?.querySelector('#desk[aria-busy=false][data-photo]'))"""
 _PROJECTION = np.random.default_rng(0).standard_normal((len(features.BLOCKS), 3, 384), np.float32)
 _NOISE = np.random.default_rng(1).standard_normal(
     (len(features.BLOCKS), 1 + features.SIDE**2, 384), np.float32
@@ -88,8 +91,8 @@ def build(folder: Path, count: int) -> None:
 def time_page(tab: Page, name: str) -> float:
     started = time.perf_counter()
     tab.goto(urljoin(tab.url, f"/{name}"))
-    tab.locator('#desk[aria-busy="false"][data-photo]' if name == "label" else "h1").first.wait_for()
-    tab.wait_for_selector('[data-test-script-state="notRunning"]')
+    # Polled at every frame: Playwright's own waits slow to half a second.
+    tab.wait_for_function(_DESK_READY if name == "label" else _PAGE_READY, polling="raf")
     return time.perf_counter() - started
 
 

@@ -15,6 +15,8 @@ with st.container():
 for column, kind in zip(st.columns(2, border=True), Kind, strict=True):
     with column:
         training.offer_training(study, kind)
-with st.expander("Reproduce the papers"):
-    reproduce.render(study)
+papers = st.expander("Reproduce the papers", key="papers", on_change="rerun")
+if papers.open:
+    with papers:
+        reproduce.render(study)
 training.list_trained(study)

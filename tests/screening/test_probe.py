@@ -10,9 +10,9 @@ from tongue_core.examples import Diagnoses, Picture, ScreeningExample
 from tongue_core.jobs.predicting import load_model
 from tongue_core.networks import features
 from tongue_core.progress import silent
-from tongue_core.screening import probe
+from tongue_core.screening import heads, probe
+from tongue_core.screening.heads import fit_head
 from tongue_core.screening.pooling import EXTREME_PATCHES, pool
-from tongue_core.screening.probe import fit_head
 from tongue_core.screening.token_cam import token_cam
 from tongue_core.study.models import get_model
 
@@ -67,6 +67,15 @@ def test_the_head_keeps_an_output_for_a_class_that_a_fold_lacks(classes):
     weights, bias = fit_head(pooled, targets, classes)
     assert weights.shape == (classes, 30)
     assert (pooled @ weights.T + bias).argmax(axis=1).tolist() == targets.tolist()
+
+
+def test_a_large_class_is_thinned_and_a_rare_one_is_kept_whole(monkeypatch):
+    seen = []
+    monkeypatch.setattr(heads, "MOST_PHOTOS_A_CLASS", 10)
+    monkeypatch.setattr(heads, "fit_head", lambda *given: seen.append(given[1]) or fit_head(*given))
+    targets = (np.arange(100) % 20 == 0).astype(int)
+    heads.fit_heads(np.random.default_rng(0).random((100, 1, 5, 3)), targets, 2, np.arange(100) < 80)
+    assert np.bincount(seen[0]).tolist() == [10, 4]
 
 
 @pytest.mark.parametrize("place", [(0, 3), (12, 11)], ids=["edge", "middle"])
