@@ -1,6 +1,7 @@
 """Prediction and training times as ratios to B, and peak memory. Run it on a quiet computer.
 
-Set TONGUEMAP_PRECISION=float32 for the path that CPUs without bfloat16 take.
+Set TONGUEMAP_PRECISION=float32 for the path that x86 CPUs without bfloat16 take, and
+TONGUEMAP_RUNTIME=tensorflow for that of all others.
 """
 
 import shutil

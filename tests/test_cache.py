@@ -19,8 +19,8 @@ def test_an_array_is_computed_once_and_again_if_its_file_is_damaged(tmp_path):
 
 
 def test_the_cache_stays_under_its_cap_and_keeps_the_newest(tmp_path):
-    cache = ArrayCache(tmp_path, cap_bytes=200_000)
     for number in range(100):
+        cache = ArrayCache(tmp_path, cap_bytes=200_000)  # as each of many short commands would
         cache.get(f"photo{number}", "variant", lambda: np.zeros(8000, np.uint8))
         assert sum(path.stat().st_size for path in tmp_path.glob("*/*")) <= 200_000
     assert (tmp_path / "photo99" / "variant.npy").exists()

@@ -12,6 +12,9 @@ from tongue_core.files import atomic_file
 
 CAP_BYTES = 4 * 2**30
 TRIMS_PER_CAP = 20
+BLOCK_BYTES = 4096
+TALLY = "tally"
+"""A file with a byte for each block that any process has written since the last trim."""
 
 
 class ArrayCache:
@@ -24,7 +27,6 @@ class ArrayCache:
     def __init__(self, folder: Path | None, cap_bytes: int = CAP_BYTES) -> None:
         self.folder = folder
         self.cap_bytes = cap_bytes
-        self._written_since_trim: int | None = None
 
     def get(self, photo_key: str, variant: str, compute: Callable[[], Array]) -> Array:
         if self.folder is None or not photo_key:
@@ -50,10 +52,11 @@ class ArrayCache:
     def _trim_when_due(self, folder: Path, written: int) -> None:
         # Listing the folder is slow in a large study, so leave headroom and list it rarely.
         headroom = self.cap_bytes // TRIMS_PER_CAP
-        if self._written_since_trim is not None and self._written_since_trim + written <= headroom:
-            self._written_since_trim += written
-            return
-        self._written_since_trim = 0
+        with (folder / TALLY).open("ab") as tally:
+            tally.write(bytes(written // BLOCK_BYTES + 1))
+            if tally.tell() * BLOCK_BYTES <= headroom:
+                return
+        (folder / TALLY).unlink()
         files = [(path.stat(), path) for path in folder.glob("*/*.npy")]
         kept = 0
         for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):

@@ -11,12 +11,14 @@ from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs.predicting import load_model
 from tongue_core.networks import dinov2, features, weights
-from tongue_core.networks.openvino_runtime import uses_bfloat16
+from tongue_core.networks.openvino_runtime import RUNTIME_VARIABLE, uses_bfloat16
 from tongue_core.study.models import get_model
 
 
 @pytest.mark.parametrize("size", [224, 448, 518])
-def test_float32_matches_the_reference(size):
+@pytest.mark.parametrize("runtime", ["", "tensorflow"])
+def test_float32_matches_the_reference(size, runtime, monkeypatch):
+    monkeypatch.setenv(RUNTIME_VARIABLE, runtime)
     picture = np.random.RandomState(0).randn(1, size, size, 3).astype("float32")[0]
     tokens = dinov2.final_norm(dinov2.hidden_states(picture, (12,), bfloat16=False)[0])
     reference = np.load(Path(__file__).with_name("backbones.npz"))[f"dinov2_small_{size}"]

@@ -1,4 +1,4 @@
-"""DINOv2-small, frozen: in float32 on TensorFlow, or in bfloat16 on OpenVINO where the CPU has it."""
+"""DINOv2-small, frozen: on OpenVINO where that is installed, and else on TensorFlow."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from tongue_core.arrays import Array, Rgb, resize
-from tongue_core.networks import dinov2_layers, openvino_runtime
+from tongue_core.networks import dinov2_layers, dinov2_openvino, openvino_runtime
 from tongue_core.networks.backbones import IMAGENET_MEAN, IMAGENET_STD
 from tongue_core.networks.dinov2_layers import NORM_EPSILON
 from tongue_core.networks.weights import load_weights, weights_tag
@@ -34,7 +34,8 @@ def hidden_states(prepared: Array, blocks: tuple[int, ...], *, bfloat16: bool | 
     """The tokens leaving each of `blocks` (1 to 12): (blocks, 1 + patches, 384), class token first."""
     if bfloat16 is None:
         bfloat16 = openvino_runtime.uses_bfloat16()
-    return _compiled(prepared.shape[0], blocks, bfloat16)(dinov2_layers.to_patches(prepared))
+    network = _compiled(len(prepared) // dinov2_layers.PATCH, blocks, openvino_runtime.is_used(), bfloat16)
+    return network(dinov2_layers.to_patches(prepared))
 
 
 def final_norm(tokens: Array) -> Array:
@@ -45,9 +46,9 @@ def final_norm(tokens: Array) -> Array:
 
 
 @cache
-def _compiled(size: int, blocks: tuple[int, ...], bfloat16: bool) -> Callable[[Array], Array]:
-    if bfloat16:
-        from tongue_core.networks.dinov2_openvino import compile_network
-    else:
-        from tongue_core.networks.dinov2_tensorflow import compile_network
-    return compile_network(weights(), size // dinov2_layers.PATCH, blocks)
+def _compiled(side: int, blocks: tuple[int, ...], openvino: bool, bfloat16: bool) -> Callable[[Array], Array]:
+    if openvino:
+        return dinov2_openvino.compile_network(weights(), side, blocks, bfloat16)
+    from tongue_core.networks import dinov2_tensorflow  # slow to load
+
+    return dinov2_tensorflow.compile_network(weights(), side, blocks)

@@ -1,4 +1,4 @@
-"""DINOv2 in bfloat16 on OpenVINO."""
+"""DINOv2 on OpenVINO."""
 
 from collections.abc import Callable
 
@@ -39,8 +39,8 @@ class OpenVinoOperations:
 
 
 def compile_network(
-    weights: dict[str, Array], side: int, blocks: tuple[int, ...]
+    weights: dict[str, Array], side: int, blocks: tuple[int, ...], bfloat16: bool
 ) -> Callable[[Array], Array]:
     patches = operations().parameter([1, 1 + side * side, 3 * PATCH * PATCH], np.float32)
     states = forward(OpenVinoOperations(), weights, patches, side, blocks)
-    return compile_graph(patches, operations().concat(states, 0))
+    return compile_graph(patches, operations().concat(states, 0), bfloat16=bfloat16)

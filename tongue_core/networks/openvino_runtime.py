@@ -1,4 +1,7 @@
-"""OpenVINO, which runs frozen networks in bfloat16 on CPUs that have it. Only this module imports it."""
+"""OpenVINO, which runs frozen networks on x86 CPUs, in bfloat16 if they have it.
+
+Only this module imports it.
+"""
 
 import importlib.util
 import os
@@ -11,10 +14,15 @@ from typing import Any
 from tongue_core.arrays import Array
 
 PRECISION_VARIABLE = "TONGUEMAP_PRECISION"
+RUNTIME_VARIABLE = "TONGUEMAP_RUNTIME"
+
+
+def is_used() -> bool:
+    return os.environ.get(RUNTIME_VARIABLE) != "tensorflow" and _is_installed()
 
 
 def uses_bfloat16() -> bool:
-    return os.environ.get(PRECISION_VARIABLE) != "float32" and _cpu_has_bfloat16()
+    return is_used() and os.environ.get(PRECISION_VARIABLE) != "float32" and _cpu_has_bfloat16()
 
 
 def operations() -> ModuleType:
@@ -22,11 +30,11 @@ def operations() -> ModuleType:
     return _openvino().opset13
 
 
-def compile_graph(source: Any, result: Any) -> Callable[[Array], Array]:
+def compile_graph(source: Any, result: Any, *, bfloat16: bool) -> Callable[[Array], Array]:
     """Compile the graph from the parameter `source` to the node `result`."""
     openvino = _openvino()
     settings = {
-        "INFERENCE_PRECISION_HINT": "bf16",
+        "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 else "f32",
         "PERFORMANCE_HINT": "LATENCY",
         "ENABLE_CPU_PINNING": False,
     }
@@ -35,9 +43,12 @@ def compile_graph(source: Any, result: Any) -> Callable[[Array], Array]:
 
 
 @cache
+def _is_installed() -> bool:
+    return importlib.util.find_spec("openvino") is not None
+
+
+@cache
 def _cpu_has_bfloat16() -> bool:
-    if importlib.util.find_spec("openvino") is None:
-        return False
     return "BF16" in _openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 

@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -24,8 +23,6 @@ Values: TypeAlias = Sequence[Any] | Mapping[str, Any]
 _open_transaction: ContextVar[tuple[Path, sqlite3.Connection] | None] = ContextVar(
     "transaction", default=None
 )
-_shared_cache = cache(ArrayCache)
-"""One a process, since a cache counts what it has written."""
 
 
 def now() -> str:
@@ -67,7 +64,7 @@ class Study:
 
     @property
     def cache(self) -> ArrayCache:
-        return _shared_cache(self.folder / "cache")
+        return ArrayCache(self.folder / "cache")
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
