@@ -27,5 +27,5 @@ if __name__ == "__main__":
         precision = "bfloat16" if low else "float32"
         with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=low):
             report(f"PyTorch, {precision}", median_seconds(lambda: network(batch), REPEATS), b)
-        own_pass = partial(dinov2.hidden_states, prepared, features.BLOCKS, bfloat16=low)
+        own_pass = partial(dinov2.normed_tokens, prepared, features.BLOCKS, bfloat16=low)
         report(f"TongueMap, {precision}", median_seconds(own_pass, REPEATS), b)

@@ -69,8 +69,8 @@ def compare_precisions(model: dense.DenseModel, pairs: list[tuple[Rgb, Mask]]) -
     differing = []
     for pixels, mask in pairs:
         prepared = dinov2.prepare(pixels, features.SIZE)
-        states = [dinov2.hidden_states(prepared, features.BLOCKS, bfloat16=low) for low in (True, False)]
-        scores = [model.scores(dinov2.final_norm(each)) for each in states]
+        states = [dinov2.normed_tokens(prepared, features.BLOCKS, bfloat16=low) for low in (True, False)]
+        scores = [model.scores(each) for each in states]
         fast, exact = (
             model.readout.prediction(each, mask.shape[0], mask.shape[1], None).dots for each in scores
         )

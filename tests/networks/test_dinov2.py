@@ -20,7 +20,7 @@ from tongue_core.study.models import get_model
 def test_float32_matches_the_reference(size, runtime, monkeypatch):
     monkeypatch.setenv(RUNTIME_VARIABLE, runtime)
     picture = np.random.RandomState(0).randn(1, size, size, 3).astype("float32")[0]
-    tokens = dinov2.final_norm(dinov2.hidden_states(picture, (12,), bfloat16=False)[0])
+    tokens = dinov2.normed_tokens(picture, (12,), bfloat16=False)[0]
     reference = np.load(Path(__file__).with_name("backbones.npz"))[f"dinov2_small_{size}"]
     assert np.abs(tokens[:, :16] - reference).max() < 1e-3
 
@@ -29,10 +29,7 @@ def test_float32_matches_the_reference(size, runtime, monkeypatch):
 def test_both_precisions_give_the_same_dots(demo_original):
     model = load_model(demo_original, get_model(demo_original, "demo regions"))
     prepared = dinov2.prepare(synthetic_tongue(77, "cancer")[0], features.SIZE)
-    tokens = [
-        dinov2.final_norm(dinov2.hidden_states(prepared, features.BLOCKS, bfloat16=low))
-        for low in (True, False)
-    ]
+    tokens = [dinov2.normed_tokens(prepared, features.BLOCKS, bfloat16=low) for low in (True, False)]
     fast, exact = (model.readout.prediction(model.scores(each), 480, 600, None).dots for each in tokens)
     assert not np.array_equal(*tokens)
     assert (fast != exact).mean() <= 0.01

@@ -8,7 +8,6 @@ import numpy as np
 from tongue_core.arrays import Array, Rgb, resize
 from tongue_core.networks import dinov2_layers, dinov2_openvino, openvino_runtime
 from tongue_core.networks.backbones import IMAGENET_MEAN, IMAGENET_STD
-from tongue_core.networks.dinov2_layers import NORM_EPSILON
 from tongue_core.networks.weights import load_weights, weights_tag
 
 NETWORK = "dinov2_small"
@@ -30,19 +29,12 @@ def prepare(pixels: Rgb, size: int) -> Array:
     return (resize(pixels, size, size) - mean) / deviation
 
 
-def hidden_states(prepared: Array, blocks: tuple[int, ...], *, bfloat16: bool | None = None) -> Array:
+def normed_tokens(prepared: Array, blocks: tuple[int, ...], *, bfloat16: bool | None = None) -> Array:
     """The tokens leaving each of `blocks` (1 to 12): (blocks, 1 + patches, 384), class token first."""
     if bfloat16 is None:
         bfloat16 = openvino_runtime.uses_bfloat16()
     network = _compiled(len(prepared) // dinov2_layers.PATCH, blocks, openvino_runtime.is_used(), bfloat16)
     return network(dinov2_layers.to_patches(prepared))
-
-
-def final_norm(tokens: Array) -> Array:
-    """The network's last layer norm, which also puts earlier blocks on a common scale."""
-    centred = tokens - tokens.mean(axis=-1, keepdims=True)
-    deviation = np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + NORM_EPSILON)
-    return centred / deviation * weights()["layernorm.weight"] + weights()["layernorm.bias"]
 
 
 @cache

@@ -36,13 +36,15 @@ def to_patches(prepared: Array) -> Array:
 def forward(
     ops: Operations, weights: dict[str, Array], patches: Tensor, side: int, blocks: tuple[int, ...]
 ) -> list[Tensor]:
-    """The tokens leaving each of `blocks`, for a photo of `side` x `side` patches."""
+    """The normed tokens leaving each of `blocks`, for a photo of `side` x `side` patches."""
     projection = weights["embeddings.patch_embeddings.projection.weight"].reshape(WIDTH, -1)
     tokens = ops.linear(patches, projection, np.zeros(WIDTH, np.float32))
     states = [ops.add(tokens, _token_offsets(weights, side))]
     for block in range(1, max(blocks) + 1):
         states.append(_block(ops, weights, block, states[-1]))
-    return [states[block] for block in blocks]
+    # The network's last norm also puts earlier blocks on a common scale.
+    norm = weights["layernorm.weight"], weights["layernorm.bias"]
+    return [ops.layer_norm(states[block], *norm) for block in blocks]
 
 
 def _block(ops: Operations, weights: dict[str, Array], block: int, tokens: Tensor) -> Tensor:

@@ -27,7 +27,7 @@ def network_view(picture: Picture) -> Rgb:
 
 def tokens_of(view: Rgb) -> Array:
     """(blocks, 1 + patches, 384), normed, class token first."""
-    return dinov2.final_norm(dinov2.hidden_states(dinov2.prepare(view, SIZE), BLOCKS))
+    return dinov2.normed_tokens(dinov2.prepare(view, SIZE), BLOCKS)
 
 
 def variant(name: str) -> str:

@@ -13,7 +13,7 @@ STEPS = 4
 def likeness(patches: Array) -> Array:
     """(patches, patches): the cosine of each pair's features, about the photo's mean."""
     centred = patches - patches.mean(axis=0)
-    centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-6
+    centred /= np.sqrt(np.vecdot(centred, centred))[:, None] + 1e-6
     return centred @ centred.T
 
 
@@ -22,7 +22,8 @@ def evened_out(scores: Array, alike: Array) -> Array:
 
     A head that has seen few lesions finds only parts of a new one, but those parts resemble the rest.
     """
-    influence = np.exp(SELECTIVITY * alike)
+    influence = SELECTIVITY * alike
+    np.exp(influence, out=influence)
     np.fill_diagonal(influence, 0)
     influence *= BORROWED_SHARE / influence.sum(axis=1, keepdims=True)
     evened = scores
