@@ -52,6 +52,7 @@ class ArrayCache:
     def _trim_when_due(self, folder: Path, written: int) -> None:
         # Listing the folder is slow in a large study, so leave headroom and list it rarely.
         headroom = self.cap_bytes // TRIMS_PER_CAP
+        (folder / TALLY).touch(mode=0o600)
         with (folder / TALLY).open("ab") as tally:
             tally.write(bytes(written // BLOCK_BYTES + 1))
             if tally.tell() * BLOCK_BYTES <= headroom:
