@@ -4,7 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from tongue_ui.guard import LocalOnly
-from tongue_ui.labelling.api import ROUTES
+from tongue_ui.label.api import ROUTES
 from tongue_ui.shell import run_shell
 
 app = st.App(run_shell, routes=ROUTES, middleware=[Middleware(LocalOnly)])

@@ -4,9 +4,9 @@ import sys
 from collections import Counter
 
 from benchmarks.unusable import unusable_pictures
-from tongue_core.cache import NO_CACHE
-from tongue_core.examples import Picture
+from tongue_core.domain.examples import Picture
 from tongue_core.jobs.predicting import load_model
+from tongue_core.runtime.cache import NO_CACHE
 from tongue_core.study.models import get_model
 from tongue_core.study.photos import load_pixels, picture_of, select_photos
 from tongue_core.study.store import Study

@@ -9,9 +9,9 @@ import os
 import numpy as np
 
 from benchmarks.baseline import measure_b, median_seconds, report
-from tongue_core.cache import NO_CACHE
 from tongue_core.networks.openvino_runtime import PRECISION_VARIABLE
-from tongue_core.regions import crops
+from tongue_core.published import crops
+from tongue_core.runtime.cache import NO_CACHE
 from tongue_core.study.models import get_model, load_parameters
 from tongue_core.study.photos import picture_of, select_photos
 from tongue_core.study.store import Study

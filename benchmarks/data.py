@@ -4,11 +4,11 @@ import argparse
 import csv
 from pathlib import Path
 
-from tongue_core.arrays import Mask, Rgb
-from tongue_core.cache import ArrayCache
-from tongue_core.examples import FOLDS, Picture, RegionExample
+from tongue_core.domain.arrays import Mask, Rgb
+from tongue_core.domain.classes import Label
+from tongue_core.domain.examples import FOLDS, Picture, RegionExample
 from tongue_core.formats.photos import decode_photo
-from tongue_core.labels.classes import Label
+from tongue_core.runtime.cache import ArrayCache
 from tongue_core.study.photos import content_hash
 
 

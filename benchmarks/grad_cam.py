@@ -8,12 +8,12 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.data import arguments, dorsum, keyed
 from benchmarks.regions import lesions
-from tongue_core.arrays import resize, resize_mask
+from tongue_core.domain.arrays import resize, resize_mask
+from tongue_core.domain.classes import Label
 from tongue_core.jobs.predicting import load_model
-from tongue_core.labels.classes import Label
+from tongue_core.methods.screening.token_cam import token_cam
 from tongue_core.metrics.intervals import mean
 from tongue_core.networks.features import cached_tokens
-from tongue_core.screening.token_cam import token_cam
 from tongue_core.study.models import get_model
 from tongue_core.study.store import Study
 

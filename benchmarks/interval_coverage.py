@@ -12,8 +12,8 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from tongue_core.arrays import Array
-from tongue_core.labels.classes import Label
+from tongue_core.domain.arrays import Array
+from tongue_core.domain.classes import Label
 from tongue_core.metrics import intervals, regions, screening
 from tongue_core.metrics.intervals import Estimate
 

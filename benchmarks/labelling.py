@@ -17,8 +17,8 @@ from playwright.sync_api import Page
 from benchmarks import data
 from benchmarks.baseline import measure_b, report
 from scripts.browser import label_page
-from tongue_core.arrays import resize
-from tongue_core.formats.encoding import encode_jpeg
+from tongue_core.domain.arrays import resize
+from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.jobs.training import train
 from tongue_core.study.models import Kind
 from tongue_core.study.people import ensure_patient, ensure_reader

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tongue_core.arrays import Rgb, shrink
-from tongue_core.formats.encoding import encode_jpeg
+from tongue_core.domain.arrays import Rgb, shrink
+from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.formats.fingerprints import DECODED_SIDE, SAME_PHOTO, TwinFinder, fingerprint, likeness
 from tongue_core.formats.photos import decode_photo
 

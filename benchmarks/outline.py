@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.datasets import load_sample_images
 
 from benchmarks.data import arguments, dorsum, read_photo
-from tongue_core.arrays import Array, Rgb, resize, resize_mask
-from tongue_core.cache import NO_CACHE
-from tongue_core.examples import Picture
-from tongue_core.labels.classes import Label
+from tongue_core.domain.arrays import Array, Rgb, resize, resize_mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.examples import Picture
+from tongue_core.methods.outline import find_outline
 from tongue_core.metrics.intervals import mean
-from tongue_core.regions.outline import find_outline
+from tongue_core.runtime.cache import NO_CACHE
 
 
 def moved(pixels: Rgb, tongue: Array, random: np.random.Generator) -> tuple[Rgb, Array]:

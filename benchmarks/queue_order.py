@@ -9,16 +9,16 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.data import arguments, dorsum, region_examples
-from tongue_core.arrays import Array
-from tongue_core.cache import ArrayCache
-from tongue_core.examples import RegionExample
-from tongue_core.gate import gist
-from tongue_core.labels.classes import Label
-from tongue_core.labels.dots import mask_to_dots
+from tongue_core.domain.arrays import Array
+from tongue_core.domain.classes import Label
+from tongue_core.domain.dots import mask_to_dots
+from tongue_core.domain.examples import RegionExample
+from tongue_core.domain.progress import silent
+from tongue_core.methods.gate import gist
+from tongue_core.methods.regions import dense
 from tongue_core.metrics.regions import overlap
 from tongue_core.networks.features import cached_tokens
-from tongue_core.progress import silent
-from tongue_core.regions import dense
+from tongue_core.runtime.cache import ArrayCache
 
 SEEDS = 8
 COUNTS = (6, 10, 14, 18)

@@ -8,16 +8,16 @@ import cv2
 import numpy as np
 
 from benchmarks.data import arguments, dorsum, keyed, read_photo, region_examples
-from tongue_core.arrays import Mask, Rgb, resize, resize_mask
-from tongue_core.cache import ArrayCache
-from tongue_core.labels.classes import Label
-from tongue_core.labels.dots import mask_to_dots
+from tongue_core.domain.arrays import Mask, Rgb, resize, resize_mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.dots import mask_to_dots
+from tongue_core.domain.progress import silent
+from tongue_core.methods.regions import dense
 from tongue_core.metrics.intervals import mean
 from tongue_core.metrics.regions import confusion, false_alarms, photo_ious
 from tongue_core.networks import dinov2, features
 from tongue_core.networks.openvino_runtime import uses_bfloat16
-from tongue_core.progress import silent
-from tongue_core.regions import dense
+from tongue_core.runtime.cache import ArrayCache
 
 LESION_GRID = 32
 LESION_FOLDS = 4

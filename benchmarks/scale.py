@@ -22,14 +22,14 @@ from playwright.sync_api import Page
 from benchmarks.commands import measure
 from benchmarks.labelling import LOOKING_SECONDS, SUGGESTED, time_next_photo, time_stroke
 from scripts.browser import label_page
-from tongue_core.arrays import Array, Rgb, resize, resize_mask
-from tongue_core.examples import Diagnoses
+from tongue_core.domain.arrays import Array, Rgb, resize, resize_mask
+from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.domain.examples import Diagnoses
 from tongue_core.formats import label_pictures
-from tongue_core.formats.encoding import encode_jpeg
 from tongue_core.formats.spreadsheet import csv_bytes
-from tongue_core.jobs import background
 from tongue_core.jobs.training import training_job
 from tongue_core.networks import features
+from tongue_core.study import background
 from tongue_core.study.store import Study
 
 SHAPE, LARGE_SHAPE, LARGE_EVERY = (120, 160), (4000, 6000), 500

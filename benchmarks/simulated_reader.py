@@ -7,15 +7,16 @@ import cv2
 import numpy as np
 
 from benchmarks.data import arguments, dorsum, keyed, region_examples
-from tongue_core.arrays import Array, Mask, fitted_shape, resize_mask
-from tongue_core.labels.classes import CLASSES, Label
-from tongue_core.labels.dots import mask_to_dots
+from tongue_core.domain.arrays import Array, Mask, fitted_shape, resize_mask
+from tongue_core.domain.classes import CLASSES, Label
+from tongue_core.domain.dots import mask_to_dots
+from tongue_core.domain.progress import silent
+from tongue_core.methods import outline, suggestion
+from tongue_core.methods.regions import dense
+from tongue_core.methods.regions.likeness import likeness
 from tongue_core.metrics.intervals import mean
 from tongue_core.metrics.regions import overlap
 from tongue_core.networks.features import cached_tokens, patch_features
-from tongue_core.progress import silent
-from tongue_core.regions import dense, outline, suggestion
-from tongue_core.regions.likeness import likeness
 
 LONG_SIDE = 256
 LONGEST, WIDEST = 0.15, 0.04

@@ -15,14 +15,15 @@ import psutil
 from benchmarks.baseline import measure_b, median_seconds, report
 from benchmarks.commands import measure
 from benchmarks.data import arguments, read_photo, table
-from tongue_core.arrays import resize
-from tongue_core.formats.encoding import encode_jpeg
-from tongue_core.jobs import predicting, worker
+from tongue_core.domain.arrays import resize
+from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.jobs import predicting
 from tongue_core.reporting.overlays import draw_heat
+from tongue_core.runtime import worker
 from tongue_core.study.models import Model, get_model
 from tongue_core.study.photos import select_photos
 from tongue_core.study.store import Study
-from tongue_ui.subjects import Upload
+from tongue_ui.widgets.subjects import Upload
 
 
 def report_command(name: str, b: float, *words: object) -> None:

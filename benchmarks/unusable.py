@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from sklearn.datasets import load_sample_images
 
-from tongue_core.arrays import Rgb
+from tongue_core.domain.arrays import Rgb
 
 
 def unusable_pictures(mouths: Sequence[Rgb], each: int, seed: int = 0) -> Iterator[tuple[str, Rgb]]:

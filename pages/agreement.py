@@ -1,12 +1,12 @@
 import streamlit as st
 
-from tongue_core.labels.classes import CLASSES, Label
+from tongue_core.domain.classes import CLASSES, Label
+from tongue_core.domain.wording import counted
 from tongue_core.study import agreement
 from tongue_core.study.adjudication import open_disputes
 from tongue_core.study.people import get_reader
-from tongue_core.wording import counted
 from tongue_ui import session
-from tongue_ui.labelling.disputes import show_disputes
+from tongue_ui.agreement.disputes import show_disputes
 from tongue_ui.navigation import stop_with_next_step
 
 study = session.current_study()

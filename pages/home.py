@@ -1,11 +1,13 @@
 import streamlit as st
 
+from tongue_core.domain.wording import counted
 from tongue_core.study import queue, send_backs
-from tongue_core.wording import counted
-from tongue_ui import job_panel, session, welcome
-from tongue_ui.labelling.next_steps import next_steps
+from tongue_ui import session
+from tongue_ui.home import welcome
+from tongue_ui.home.next_steps import next_steps
 from tongue_ui.navigation import go_to, page, stop_with_next_step
-from tongue_ui.text import plain
+from tongue_ui.widgets import job_panel
+from tongue_ui.widgets.text import plain
 
 study = session.current_study()
 st.title("Continue")

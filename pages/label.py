@@ -1,7 +1,7 @@
 import streamlit as st
 
 from tongue_ui import session
-from tongue_ui.labelling.desk import show_desk
+from tongue_ui.label.desk import show_desk
 from tongue_ui.navigation import stop_with_next_step
 
 study = session.current_study()

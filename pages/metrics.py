@@ -1,7 +1,7 @@
 import streamlit as st
 
 from tongue_ui import session
-from tongue_ui.evidence import metrics_page
+from tongue_ui.metrics import page
 
 st.title("Metrics")
-metrics_page.render(session.current_study())
+page.render(session.current_study())

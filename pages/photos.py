@@ -1,10 +1,10 @@
 import streamlit as st
 
 from tongue_ui import session
-from tongue_ui.job_panel import show_jobs
-from tongue_ui.notices import shown_errors
-from tongue_ui.outcomes import show_outcome
 from tongue_ui.photos import adding, gallery
+from tongue_ui.widgets.job_panel import show_jobs
+from tongue_ui.widgets.notices import shown_errors
+from tongue_ui.widgets.outcomes import show_outcome
 
 study = session.current_study()
 has_photos = bool(study.rows("SELECT 1 FROM photos LIMIT 1"))

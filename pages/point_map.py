@@ -3,9 +3,9 @@
 import streamlit as st
 
 from tongue_core.study.models import Kind
-from tongue_ui import point_map
-from tongue_ui.pickers import pick_model, pick_subjects
+from tongue_ui.point_map import answer_view
 from tongue_ui.session import current_study
+from tongue_ui.widgets.pickers import pick_model, pick_subjects
 
 study = current_study()
 st.title("Point map")
@@ -15,6 +15,6 @@ with choices:
     subjects = pick_subjects(study, model, many=False)
 with view:
     if subjects:
-        point_map.render(subjects[0], model)
+        answer_view.render(subjects[0], model)
     else:
         st.info("Choose or upload a photo.")

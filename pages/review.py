@@ -1,7 +1,7 @@
 import streamlit as st
 
 from tongue_ui import session
-from tongue_ui.evidence import review_page
+from tongue_ui.review import page
 
 st.title("Review")
-review_page.render(session.current_study())
+page.render(session.current_study())

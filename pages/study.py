@@ -1,10 +1,10 @@
 import streamlit as st
 
 from tongue_ui import session
-from tongue_ui.job_panel import show_jobs
-from tongue_ui.notices import shown_errors
-from tongue_ui.outcomes import show_outcome
-from tongue_ui.study import JOBS, colleagues, keeping, settings, sharing
+from tongue_ui.study import JOBS, colleagues, settings, sharing, upkeep
+from tongue_ui.widgets.job_panel import show_jobs
+from tongue_ui.widgets.notices import shown_errors
+from tongue_ui.widgets.outcomes import show_outcome
 
 study = session.current_study()
 SECTIONS = {
@@ -13,8 +13,8 @@ SECTIONS = {
     "Export": (sharing.export,),
     "Models": (sharing.models_out, sharing.models_in),
     "Colleagues": (colleagues.send, colleagues.receive),
-    "Backup": (keeping.back_up, keeping.restore),
-    "Patients": (keeping.merge, keeping.withdraw),
+    "Backup": (upkeep.back_up, upkeep.restore),
+    "Patients": (upkeep.merge, upkeep.withdraw),
 }
 
 st.title("Study")

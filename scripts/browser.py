@@ -14,8 +14,8 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 
-from tongue_core import preferences
-from tongue_core.paths import APP_FOLDER, data_folder
+from tongue_core.runtime.paths import APP_FOLDER, data_folder
+from tongue_core.study import preferences
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.store import Study
 

@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 
 from scripts.browser import label_page
 from tongue_core.demo.study import build_demo
-from tongue_core.paths import APP_FOLDER
+from tongue_core.runtime.paths import APP_FOLDER
 from tongue_core.study.store import Study
 
 FOLDER = APP_FOLDER / "docs" / "pictures"

@@ -10,11 +10,11 @@ import numpy as np
 import safetensors.numpy
 
 from benchmarks.data import arguments, dorsum
-from tongue_core.arrays import Array, Mask, Rgb, resize
-from tongue_core.labels.classes import Label
+from tongue_core.domain.arrays import Array, Mask, Rgb, resize
+from tongue_core.domain.classes import Label
+from tongue_core.methods.outline import HEAD_FILE
+from tongue_core.methods.regions import ridge
 from tongue_core.networks.features import FEATURES, SIDE, SIZE, patch_features, tokens_of
-from tongue_core.regions import ridge
-from tongue_core.regions.outline import HEAD_FILE
 
 SCENES_A_PHOTO = 8
 PENALTY = 0.03

@@ -5,7 +5,7 @@ from typing import NoReturn
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from tongue_core.paths import APP_FOLDER
+from tongue_core.runtime.paths import APP_FOLDER
 
 HOME = "home"
 PAGES = {

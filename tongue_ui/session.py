@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from tongue_core import preferences
+from tongue_core.study import preferences
 from tongue_core.study.people import Reader, ensure_reader, list_readers
 from tongue_core.study.store import Study
 

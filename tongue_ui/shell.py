@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from tongue_core.paths import ASSETS
+from tongue_core.runtime.paths import ASSETS
 from tongue_core.study.people import list_readers
 from tongue_core.study.store import Study
-from tongue_ui import session, welcome
+from tongue_ui import session
+from tongue_ui.home import welcome
 from tongue_ui.navigation import PAGES, page
-from tongue_ui.notices import shown_errors
-from tongue_ui.text import plain
+from tongue_ui.widgets.notices import shown_errors
+from tongue_ui.widgets.text import plain
 
 
 def run_shell() -> None:

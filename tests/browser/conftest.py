@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from scripts.browser import VIEWPORT, chromium, dashboard
 from tests.browser.widgets import WATCH_SOCKET
-from tongue_core import preferences
+from tongue_core.study import preferences
 from tongue_core.study.people import ensure_reader
 
 PATIENCE_MS = 90_000

@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 
 from tests.browser.painting import finish, opened, stroke
 from tests.browser.widgets import click, enter, open_page, press, settle, upload
-from tongue_core import preferences
 from tongue_core.demo.pictures import synthetic_tongue
-from tongue_core.formats.encoding import encode_jpeg
+from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.study import preferences
 from tongue_core.study.photos import get_photo
 
 PHOTOS = {f"IMG_{number}.jpg": synthetic_tongue(300 + number, "cancer") for number in range(5)}

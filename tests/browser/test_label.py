@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 from tests.browser.painting import diagnose, fill, finish, opened, stroke, wait_until_saved
 from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.demo.study import READER, add_synthetic_photos
-from tongue_core.labels.classes import Label
-from tongue_core.labels.strokes import Action, in_effect
+from tongue_core.domain.classes import Label
+from tongue_core.domain.strokes import Action, in_effect
 from tongue_core.study.diagnoses import Basis, own_diagnosis
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import get_photo

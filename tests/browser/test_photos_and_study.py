@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 
 from tests.browser.widgets import choose, click, enter, press, settle, upload
 from tests.clinic import MARKER, all_bytes, camera_jpeg, labels, saved, truths, write_files
-from tongue_core import preferences
-from tongue_core.exchange.answers import Answers
+from tongue_core.exchange.import_choices import Answers
 from tongue_core.exchange.importing import import_files
+from tongue_core.study import preferences
 from tongue_core.study.diagnoses import study_diagnoses
 from tongue_core.study.photos import select_photos
 from tongue_core.study.readings import Reading, save_mask

@@ -7,9 +7,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.widgets import choose, press, settle, upload
-from tongue_core.arrays import resize
 from tongue_core.demo.pictures import synthetic_tongue
-from tongue_core.formats.encoding import encode_jpeg
+from tongue_core.domain.arrays import resize
+from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.jobs.predicting import explain_file
 from tongue_core.reporting.overlays import draw_heat
 from tongue_core.study.models import get_model

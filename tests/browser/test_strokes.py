@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 from tests.browser.painting import drag, opened, screen_point, stage_box, stroke, wait_until_saved
 from tests.browser.widgets import settle
 from tongue_core.demo.study import add_synthetic_photos
-from tongue_core.formats.encoding import encode_jpeg
-from tongue_core.labels.classes import Label
-from tongue_core.labels.strokes import paint
+from tongue_core.domain.classes import Label
+from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.domain.strokes import paint
 from tongue_core.study.people import ensure_patient, ensure_reader
 from tongue_core.study.photos import add_photo, get_photo
 from tongue_core.study.readings import Reading, load_log

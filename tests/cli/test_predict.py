@@ -6,7 +6,7 @@ from PIL import Image
 
 from tongue_core.cli import main
 from tongue_core.demo.pictures import synthetic_tongue
-from tongue_core.jobs import batch
+from tongue_core.reporting import answer_files
 from tongue_core.study.photos import get_photo, photo_path
 
 
@@ -88,8 +88,8 @@ def test_a_second_run_does_only_what_changed_and_drops_a_stale_answer(
     run(*arguments)
     (tmp_path / "out" / "portrait.png").unlink()
     (photos / "healthy.png").write_bytes(b"broken")
-    redone, answer = [], batch._answer
-    monkeypatch.setattr(batch, "_answer", lambda *given: redone.append(given[3]) or answer(*given))
+    redone, answer = [], answer_files._answer
+    monkeypatch.setattr(answer_files, "_answer", lambda *given: redone.append(given[3]) or answer(*given))
     assert run(*arguments) == 1
     assert redone == ["healthy.png", "portrait.png"]
     assert set(answers(tmp_path / "out")) == {"ulcer.v2", "portrait", "blank"}

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from tongue_core.formats.encoding import encode_jpeg
-from tongue_core.jobs.training import plan_lessons, training_photos
-from tongue_core.labels.dots import map_to_dots
-from tongue_core.results import Parameters, RegionPrediction, ScreeningPrediction
+from tongue_core.domain.answers import Parameters, RegionAnswer, ScreeningAnswer
+from tongue_core.domain.dots import map_to_dots
+from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.jobs.training import deal_folds, training_photos
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.models import Kind, save_model
 from tongue_core.study.people import ensure_patient, ensure_reader
 from tongue_core.study.photos import add_photo, select_photos
-from tongue_core.study.predictions import save_prediction
 from tongue_core.study.readings import Reading, load_mask, save_mask
 from tongue_core.study.splits import place_new_patients
+from tongue_core.study.stored_answers import save_answer
 
 CLASSES = ["cancer", "precancer", "benign", "normal"]
 CELL = 10
@@ -49,13 +49,13 @@ def add_patients(study, numbers, photos_each=2):
 
 def region_answer(mask, confidence=0.9, reason=None):
     probabilities = np.where(np.eye(3, dtype=bool)[mask], confidence, (1 - confidence) / 2).astype(np.float32)
-    return RegionPrediction(map_to_dots(probabilities, *mask.shape), probabilities, reason)
+    return RegionAnswer(map_to_dots(probabilities, *mask.shape), probabilities, reason)
 
 
 def screening_answer(name, confidence=0.85, reason=None):
     probabilities = {each: confidence if each == name else (1 - confidence) / 3 for each in CLASSES}
     risk = probabilities["cancer"] + probabilities["precancer"]
-    return ScreeningPrediction(probabilities, risk, risk >= 0.3, reason)
+    return ScreeningAnswer(probabilities, risk, risk >= 0.3, reason)
 
 
 def add_model(study, kind, name, answers=None, split="default"):
@@ -76,7 +76,7 @@ def add_model(study, kind, name, answers=None, split="default"):
             "threshold": 0.3,
             "target_sensitivity": 0.95,
         }
-    method, lessons = "dense" if kind is Kind.REGIONS else "probe", plan_lessons(study, taught, kind)
+    method, lessons = "dense" if kind is Kind.REGIONS else "probe", deal_folds(study, taught, kind)
     with study.transaction():
         model = save_model(
             study, name, kind, method, split, Parameters({"w": np.zeros(1)}, settings), lessons
@@ -87,7 +87,7 @@ def add_model(study, kind, name, answers=None, split="default"):
                 if kind is Kind.REGIONS
                 else screening_answer(photo.diagnosis)
             )
-            save_prediction(study, model, photo.id, answer, out_of_fold=photo in taught)
+            save_answer(study, model, photo.id, answer, out_of_fold=photo in taught)
     return model
 
 

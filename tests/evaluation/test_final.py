@@ -26,7 +26,7 @@ from tongue_core.study.mending import merge_patients
 from tongue_core.study.models import Kind, delete_model, get_model
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import exclude
-from tongue_core.study.predictions import mark_shown
+from tongue_core.study.stored_answers import mark_shown
 
 
 def evaluate(study, name, capsys, *options):

@@ -17,19 +17,19 @@ from tests.evaluation.made_up import (
     tongue,
 )
 from tongue_core.cli import main
+from tongue_core.domain.answers import Parameters
 from tongue_core.evaluation.final import open_test, openings
 from tongue_core.evaluation.frozen import freeze
 from tongue_core.evaluation.results import scored_results
 from tongue_core.evaluation.samples import Sample
 from tongue_core.reporting.charts import all_charts
 from tongue_core.reporting.report import build_report, default_models
-from tongue_core.results import Parameters
 from tongue_core.study.erasing import withdraw_patient
 from tongue_core.study.mending import set_consent
 from tongue_core.study.models import Kind, save_model
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import exclude, select_photos
-from tongue_core.study.predictions import mark_shown, save_prediction
+from tongue_core.study.stored_answers import mark_shown, save_answer
 
 MARKUP = "<script>$x$</script>"
 
@@ -167,7 +167,7 @@ def test_a_crops_model_from_another_study_is_scored_on_everyone_and_says_where_i
     parameters = Parameters({"w": np.zeros(1)}, {"imported": True, "crop_scores": crops})
     model = save_model(clinic, "theirs", Kind.REGIONS, "crops", "default", parameters)
     for photo in select_photos(clinic):
-        save_prediction(clinic, model, photo.id, region_answer(tongue(10)))
+        save_answer(clinic, model, photo.id, region_answer(tongue(10)))
     assert len(scored_results(clinic, model, Sample.TRAINING)) == 32
     html = build_report(clinic).html().decode()
     assert "trained in another study" in html and "By crops" in html and "0.961" in html

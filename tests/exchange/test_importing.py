@@ -24,14 +24,14 @@ from tests.clinic import (
     write_files,
     write_set,
 )
+from tongue_core.domain.strokes import paint
 from tongue_core.errors import Cancelled, TongueMapError
 from tongue_core.exchange import staging
-from tongue_core.exchange.answers import Answers
+from tongue_core.exchange.import_choices import Answers
 from tongue_core.exchange.importing import import_files
 from tongue_core.formats import limits
 from tongue_core.formats.label_pictures import write as colour_png
 from tongue_core.jobs import suggesting
-from tongue_core.labels.strokes import paint
 from tongue_core.study import mending, readings
 from tongue_core.study.checking import check_study
 from tongue_core.study.copies import COPY_ACROSS_SPLIT

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from tests.clinic import MARKER, all_bytes, dicom, dump, labels, pixels, run, truths, write_files
+from tongue_core.domain.strokes import Action, Entry
 from tongue_core.errors import TongueMapError
 from tongue_core.evaluation.records import score_photos
 from tongue_core.exchange import backups, model_files, packages, returns
-from tongue_core.exchange.answers import Answers
+from tongue_core.exchange.import_choices import Answers
 from tongue_core.exchange.importing import import_files
 from tongue_core.jobs.predicting import predict_file
-from tongue_core.labels.strokes import Action, Entry
-from tongue_core.study import erasing, models, photos, predictions, readings, reviews, send_backs
+from tongue_core.study import erasing, models, photos, readings, reviews, send_backs, stored_answers
 from tongue_core.study.diagnoses import Basis, add_diagnosis, own_diagnosis
 from tongue_core.study.people import ensure_reader, list_readers
 from tongue_core.study.photos import load_pixels, select_photos
@@ -159,8 +159,8 @@ def test_a_review_goes_out_and_its_verdicts_come_back(demo_study, tmp_path, kind
     abroad = packages.open_package(tmp_path / "p.zip", tmp_path / "abroad")
     (model,), first = models.list_models(abroad), select_photos(abroad)[0]
     home_model = models.get_model(demo_study, f"demo {kind}")
-    at_home = predictions.load_prediction(demo_study, home_model, first.id, out_of_fold=True)
-    assert repr(predictions.load_prediction(abroad, model, first.id)) == repr(at_home)
+    at_home = stored_answers.load_answer(demo_study, home_model, first.id, out_of_fold=True)
+    assert repr(stored_answers.load_answer(abroad, model, first.id)) == repr(at_home)
     shutil.rmtree(abroad.folder / "models")  # so scoring must use the answers that were sent
     score_photos(abroad, model.name, "training")
     reviews.add_review(abroad, first.id, 1, kind, reviews.Verdict.LABEL_WRONG, "Too wide", model=model)

@@ -3,8 +3,8 @@ from itertools import combinations
 import numpy as np
 
 from tests.clinic import saved
-from tongue_core.arrays import shrink
 from tongue_core.demo.pictures import synthetic_tongue
+from tongue_core.domain.arrays import shrink
 from tongue_core.formats.fingerprints import DECODED_SIDE, SAME_PHOTO, TwinFinder, fingerprint, likeness
 from tongue_core.formats.photos import decode_photo
 

@@ -11,14 +11,14 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from tests.clinic import labels, pixels, saved
+from tongue_core.domain.classes import as_finished
 from tongue_core.errors import TongueMapError
-from tongue_core.exchange.answers import Answers
 from tongue_core.exchange.exporting import layers_of
+from tongue_core.exchange.import_choices import Answers
 from tongue_core.exchange.meanings import Meanings
 from tongue_core.formats import coco, label_pictures, labelme
 from tongue_core.formats.label_files import read_label_file
 from tongue_core.formats.sources import SourceFile
-from tongue_core.labels.classes import as_finished
 
 SHAPE = (300, 400)
 PHOTO, MASK = pixels(0, SHAPE), labels(0, SHAPE)

@@ -12,7 +12,7 @@ from pydicom.encaps import encapsulate
 from pydicom.uid import JPEGBaseline8Bit, JPEGLossless
 
 from tests.clinic import SHAPE, camera_jpeg, dicom, pixels, saved
-from tongue_core.arrays import fitted_shape, shrink
+from tongue_core.domain.arrays import fitted_shape, shrink
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.photos import decode_photo, photo_facts, photo_shape
 

@@ -5,9 +5,10 @@ import psutil
 import pytest
 
 from tongue_core.errors import TongueMapError
-from tongue_core.jobs import background, worker
-from tongue_core.jobs.background import State
 from tongue_core.jobs.training import training_job
+from tongue_core.runtime import worker
+from tongue_core.study import background
+from tongue_core.study.background import State
 from tongue_core.study.models import get_model, list_models
 from tongue_core.study.store import Study
 

@@ -8,17 +8,18 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from tongue_core.cli import main
-from tongue_core.examples import Diagnoses, ScreeningExample
-from tongue_core.jobs import background, reproducing, training
-from tongue_core.networks.backbones import BACKBONES
-from tongue_core.networks.pretrained_layers import chain
+from tongue_core.domain.examples import Diagnoses, ScreeningExample
+from tongue_core.jobs import reproducing, training
+from tongue_core.published import recipe_run
+from tongue_core.published.comparison import score_run
+from tongue_core.published.networks.backbones import BACKBONES
+from tongue_core.published.networks.pretrained_layers import chain
+from tongue_core.published.recipe import Recipe
+from tongue_core.published.training_time import crops_work, recipe_work
 from tongue_core.reporting.experiment_tables import experiment_tables
-from tongue_core.screening import learning
-from tongue_core.screening.comparison import score_run
-from tongue_core.screening.recipe import Recipe
+from tongue_core.study import background
 from tongue_core.study.models import Kind
 from tongue_core.study.photos import exclude, select_photos
-from tongue_core.training_time import crops_work, recipe_work
 
 ABLATION = ["EfficientNetB0" + added for added in ("", " + DA", " + DA + WB", " + DA + WB + FT")]
 
@@ -33,14 +34,14 @@ def tiny_backbones(monkeypatch):
             return chain([first, *(keras.layers.AveragePooling2D(2) for _ in range(blocks - 1))])
 
         monkeypatch.setattr(
-            importlib.import_module(f"tongue_core.networks.{name}"), "build_blocks", build_blocks
+            importlib.import_module(f"tongue_core.published.networks.{name}"), "build_blocks", build_blocks
         )
 
 
 def page(study):
     def script(folder):
         from tongue_core.study.store import Study
-        from tongue_ui.reproduce import render
+        from tongue_ui.train.reproduce import render
 
         render(Study.open(folder))
 
@@ -50,9 +51,9 @@ def page(study):
 def test_one_command_gives_both_tables_without_the_test_patients(
     labelled_study, tiny_backbones, monkeypatch, capsys
 ):
-    used, network_input = set(), learning.network_input
+    used, network_input = set(), recipe_run.network_input
     monkeypatch.setattr(
-        learning,
+        recipe_run,
         "network_input",
         lambda picture, cache: used.add(picture.key) or network_input(picture, cache),
     )

@@ -1,14 +1,14 @@
 import numpy as np
 
-from tongue_core.arrays import resize, resize_mask
-from tongue_core.cache import NO_CACHE
 from tongue_core.demo.pictures import synthetic_tongue
-from tongue_core.examples import Picture
-from tongue_core.jobs import background, suggesting
-from tongue_core.labels.classes import Label
+from tongue_core.domain.arrays import resize, resize_mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.examples import Picture
+from tongue_core.jobs import suggesting
+from tongue_core.methods.outline import find_outline
 from tongue_core.metrics.regions import overlap
-from tongue_core.regions.outline import find_outline
-from tongue_core.study import models
+from tongue_core.runtime.cache import NO_CACHE
+from tongue_core.study import background, models
 from tongue_core.study.photos import select_photos
 from tongue_core.study.readings import load_mask
 from tongue_core.study.splits import Side, side_of

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from tongue_core.labels.classes import CLASSES, Label
+from tongue_core.domain.classes import CLASSES, Label
 from tongue_core.metrics import regions
 from tongue_core.metrics.agreement import diagnosis_agreement, photo_agreement, region_agreement
 from tongue_core.metrics.lesions import Lesion, find_lesions

@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from tongue_core.domain.answers import Parameters, RegionAnswer, Trained
+from tongue_core.domain.classes import Label
+from tongue_core.domain.strokes import Action, Entry
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.importing import import_files
 from tongue_core.jobs import training
-from tongue_core.labels.classes import Label
-from tongue_core.labels.strokes import Action, Entry
-from tongue_core.results import Parameters, RegionPrediction, Trained
 from tongue_core.study import labelling, readings
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.store import Study
@@ -46,7 +46,7 @@ def train_without_a_network(examples, cache, **_options):
     features = [
         cache.get(one.picture.key, "features", lambda one=one: one.picture.load(64)) for one in examples
     ]
-    answer = RegionPrediction(np.ones((16, 24, 3)) / 3, np.ones((8, 8, 3)) / 3)
+    answer = RegionAnswer(np.ones((16, 24, 3)) / 3, np.ones((8, 8, 3)) / 3)
     return Trained(
         Parameters({"head": np.mean(features, axis=0)}, {}), {one.picture.key: answer for one in examples}
     )

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from tests.clinic import labels, write_set
+from tongue_core.domain.answers import Parameters
+from tongue_core.domain.classes import Label
+from tongue_core.domain.strokes import Action, Entry
 from tongue_core.exchange.backups import back_up
 from tongue_core.exchange.importing import import_files
-from tongue_core.jobs.training import plan_lessons, training_photos
-from tongue_core.labels.classes import Label
-from tongue_core.labels.strokes import Action, Entry
-from tongue_core.results import Parameters
+from tongue_core.jobs.training import deal_folds, training_photos
 from tongue_core.study import readings
 from tongue_core.study.models import Kind, save_model
 from tongue_core.study.people import ensure_reader
@@ -33,7 +33,7 @@ def save_study():
         second = readings.Reading(1, ensure_reader(study, "Reader B").id)
         readings.save_mask(study, second, labels(9), "import")
         readings.append(study, second, [Entry(Action.BRUSH, Label.UNSURE, ((10, 10), (30, 10)), 5)])
-        lessons = plan_lessons(study, training_photos(study, Kind.REGIONS), Kind.REGIONS)
+        lessons = deal_folds(study, training_photos(study, Kind.REGIONS), Kind.REGIONS)
         save_model(
             study, "stand-in", Kind.REGIONS, "dense", "default", Parameters({"head": np.eye(2)}, {}), lessons
         )

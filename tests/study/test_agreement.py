@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from tongue_core.labels.classes import Label
-from tongue_core.labels.strokes import paint
+from tongue_core.domain.classes import Label
+from tongue_core.domain.strokes import paint
 from tongue_core.study import adjudication, agreement, readings
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.people import ensure_reader

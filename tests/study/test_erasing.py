@@ -6,22 +6,21 @@ import numpy as np
 import pytest
 
 from tests.clinic import MARKER, SHAPE, all_bytes, labels, run, truths, write_set
+from tongue_core.domain.answers import Parameters, ScreeningAnswer
+from tongue_core.domain.classes import Label
+from tongue_core.domain.strokes import Action, Entry, paint
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import packages, staging
 from tongue_core.exchange.importing import import_files
-from tongue_core.files import write_atomically
-from tongue_core.jobs import background
-from tongue_core.jobs.training import plan_lessons, training_photos
-from tongue_core.labels.classes import Label
-from tongue_core.labels.strokes import Action, Entry, paint
-from tongue_core.results import Parameters, ScreeningPrediction
-from tongue_core.study import erasing, models, photos, readings, reviews
+from tongue_core.jobs.training import deal_folds, training_photos
+from tongue_core.runtime.files import write_atomically
+from tongue_core.study import background, erasing, models, photos, readings, reviews
 from tongue_core.study.checking import check_job, check_study
 from tongue_core.study.models import Kind
 from tongue_core.study.people import ensure_reader
-from tongue_core.study.predictions import save_prediction
 from tongue_core.study.readings import Reading
 from tongue_core.study.store import DATABASE
+from tongue_core.study.stored_answers import save_answer
 
 
 @pytest.fixture
@@ -33,7 +32,7 @@ def clinic(study, tmp_path):
 def test_no_byte_of_a_withdrawn_patient_stays(clinic, tmp_path):
     photo = photos.get_photo(clinic, 2)
     original = photos.photo_path(clinic, photo.sha256).read_bytes()
-    lessons = plan_lessons(clinic, training_photos(clinic, Kind.REGIONS), Kind.REGIONS)
+    lessons = deal_folds(clinic, training_photos(clinic, Kind.REGIONS), Kind.REGIONS)
     for name, taught in (("saw", lessons), ("did not", lessons[:1]), (models.SUGGESTIONS, lessons)):
         model = models.save_model(clinic, name, Kind.REGIONS, "dense", "default", Parameters({}, {}), taught)
     # An open connection, like a dashboard's, keeps the write-ahead log in being.
@@ -41,9 +40,7 @@ def test_no_byte_of_a_withdrawn_patient_stays(clinic, tmp_path):
         bystander.execute("SELECT * FROM settings").fetchall()
         stroke = Entry(Action.BRUSH, Label.ABNORMAL, ((12.3456789, 5),))
         readings.append(clinic, Reading(2, 1), [stroke])
-        save_prediction(
-            clinic, models.get_model(clinic, "saw"), 2, ScreeningPrediction({}, 0.987654321, True)
-        )
+        save_answer(clinic, models.get_model(clinic, "saw"), 2, ScreeningAnswer({}, 0.987654321, True))
         reviews.add_review(
             clinic, 2, 1, Kind.REGIONS, reviews.Verdict.LABEL_WRONG, "a telling comment", model=model
         )

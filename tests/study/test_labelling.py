@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from tongue_core.domain.classes import Label
+from tongue_core.domain.strokes import Action, Entry, in_effect, mask_entry
 from tongue_core.errors import TongueMapError
-from tongue_core.labels.classes import Label
-from tongue_core.labels.strokes import Action, Entry, in_effect, mask_entry
 from tongue_core.study import labelling, readings, send_backs
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.labelling import Edit

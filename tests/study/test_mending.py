@@ -1,13 +1,13 @@
 import pytest
 
 from tests.clinic import MARKER, camera_jpeg, pixels, run, saved, write_files, write_set
+from tongue_core.domain.answers import Parameters
 from tongue_core.errors import TongueMapError
 from tongue_core.evaluation.samples import Sample, sample_rows
 from tongue_core.evaluation.staleness import changes_since_training
-from tongue_core.exchange.answers import Answers
+from tongue_core.exchange.import_choices import Answers
 from tongue_core.exchange.importing import import_files
-from tongue_core.jobs.training import plan_lessons, training_photos
-from tongue_core.results import Parameters
+from tongue_core.jobs.training import deal_folds, training_photos
 from tongue_core.study import copies, gallery, mending
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.models import Kind, save_model
@@ -39,7 +39,7 @@ def test_waiting_photos_are_grouped_by_time_and_count_only_once_assigned(study, 
 
 @pytest.mark.parametrize(("given_up", "kept"), [(0, 2), (2, 0)])
 def test_patients_merged_across_the_split_go_to_training_and_scores_turn_stale(clinic, given_up, kept):
-    lessons = plan_lessons(clinic, training_photos(clinic, Kind.REGIONS), Kind.REGIONS)
+    lessons = deal_folds(clinic, training_photos(clinic, Kind.REGIONS), Kind.REGIONS)
     model = save_model(clinic, "m", Kind.REGIONS, "dense", "default", Parameters({}, {}), lessons)
     assert run("merge-patients", clinic.folder, f"{MARKER}-id{given_up}", f"{MARKER}-id{kept}") == 0
     assert {(get_photo(clinic, n).patient, get_photo(clinic, n).side) for n in (1, 3)} == {

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tongue_core.labels.classes import Label
+from tongue_core.domain.classes import Label
 from tongue_core.study import labelling, queue, send_backs
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.people import ensure_patient, ensure_reader

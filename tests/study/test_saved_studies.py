@@ -3,9 +3,9 @@ import pytest
 
 from tests.clinic import SHAPE, labels, truths
 from tests.study.saved_studies import saved_study
+from tongue_core.domain.classes import Label
+from tongue_core.domain.strokes import paint
 from tongue_core.exchange.backups import restore
-from tongue_core.labels.classes import Label
-from tongue_core.labels.strokes import paint
 from tongue_core.study import models, readings
 from tongue_core.study.photos import select_photos
 from tongue_core.study.store import SCHEMA_VERSION

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from tongue_core.errors import TongueMapError
-from tongue_core.jobs.training import plan_lessons, training_photos
+from tongue_core.jobs.training import deal_folds, training_photos
 from tongue_core.study import splits
 from tongue_core.study.diagnoses import Basis, add_diagnosis, set_classes
 from tongue_core.study.models import Kind
@@ -59,7 +59,7 @@ def test_patients_who_share_a_near_copy_share_a_fold(study):
     photos = training_photos(study, Kind.SCREENING)
     for later, earlier in pairwise(photos[:6]):
         study.write("INSERT INTO twins VALUES (?, ?)", (later.id, earlier.id))
-    lessons = plan_lessons(study, photos, Kind.SCREENING)
+    lessons = deal_folds(study, photos, Kind.SCREENING)
     assert len({(lesson.fold, lesson.validation) for lesson in lessons[:6]}) == 1
     assert {lesson.fold for lesson in lessons} == set(range(5))
 

@@ -12,13 +12,12 @@ import numpy as np
 import pytest
 
 from tests.clinic import labels, truths, write_set
+from tongue_core.domain.classes import Label
+from tongue_core.domain.strokes import Action, Entry
 from tongue_core.exchange.importing import import_files
-from tongue_core.jobs import background
-from tongue_core.jobs.processes import child_environment
 from tongue_core.jobs.training import training_job
-from tongue_core.labels.classes import Label
-from tongue_core.labels.strokes import Action, Entry
-from tongue_core.study import labelling, models, predictions, readings
+from tongue_core.runtime.processes import child_environment
+from tongue_core.study import background, labelling, models, readings, stored_answers
 from tongue_core.study.checking import check_study
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import select_photos
@@ -51,7 +50,7 @@ class Trial:
         assert set(shown_as_saved) <= {uid for (uid,) in study.rows("SELECT uid FROM log")}
         assert all(photo.revision_id and photo.diagnosis for photo in select_photos(study))
         for model in models.list_models(study):
-            answered = predictions.predicted_photo_ids(study, model, out_of_fold=True)
+            answered = stored_answers.answered_photo_ids(study, model, out_of_fold=True)
             assert len(models.lessons_of(study, model)) == len(answered) == 4
         if self.work == "import":
             import_files(study, *self.paths)

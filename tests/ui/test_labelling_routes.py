@@ -6,13 +6,14 @@ from PIL import Image
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
-from tongue_core import preferences
-from tongue_core.jobs import suggesting, worker
+from tongue_core.jobs import suggesting
+from tongue_core.runtime import worker
+from tongue_core.study import preferences
 from tongue_core.study.people import ensure_patient, ensure_reader
 from tongue_core.study.photos import add_photo
 from tongue_core.study.readings import Reading, list_revisions, load_log
 from tongue_core.study.send_backs import send_back
-from tongue_ui.labelling.api import ROUTES
+from tongue_ui.label.api import ROUTES
 
 STROKE = {"uid": "one", "action": "brush", "label": 1, "points": [[5, 5], [20, 20]], "width": 4}
 

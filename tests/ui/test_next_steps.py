@@ -2,7 +2,7 @@ from tongue_core.demo.study import SECOND_READER, add_synthetic_photos
 from tongue_core.study import queue
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import exclude
-from tongue_ui.labelling.next_steps import next_steps
+from tongue_ui.home.next_steps import next_steps
 
 
 def pages(study, reader):

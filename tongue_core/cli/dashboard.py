@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from tongue_core import preferences
 from tongue_core.cli.terminal import PATH
-from tongue_core.paths import APP_FOLDER
+from tongue_core.runtime.paths import APP_FOLDER
+from tongue_core.study import preferences
 from tongue_core.study.store import Study
 
 

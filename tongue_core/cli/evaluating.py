@@ -7,7 +7,7 @@ import click
 
 from tongue_core.cli.terminal import PATH, TerminalProgress, study_argument
 from tongue_core.errors import TongueMapError
-from tongue_core.files import write_atomically
+from tongue_core.runtime.files import write_atomically
 from tongue_core.study.models import get_model
 from tongue_core.study.store import Study
 

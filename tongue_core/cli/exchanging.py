@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from tongue_core import preferences
 from tongue_core.cli.terminal import PATH, TerminalProgress, study_argument
 from tongue_core.exchange import model_files, packages, returns
 from tongue_core.exchange.exporting import LabelFormat, export_study
 from tongue_core.formats.limits import check_bytes
+from tongue_core.study import preferences
 from tongue_core.study.models import get_model
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.store import Study

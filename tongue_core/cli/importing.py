@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from tongue_core.cli.terminal import PATH, TerminalProgress, study_argument
-from tongue_core.exchange.answers import IMPORTED, Answers, Questions, Rest
+from tongue_core.exchange.import_choices import IMPORTED, Answers, Questions, Rest
 from tongue_core.exchange.importing import import_files
 from tongue_core.study.copies import COPY_ACROSS_SPLIT
 from tongue_core.study.diagnoses import Basis, study_diagnoses

@@ -6,7 +6,7 @@ import click
 
 from tongue_core.cli.terminal import TerminalProgress, study_argument
 from tongue_core.jobs.training import command_checkpoints
-from tongue_core.networks.schedule import MAX_EPOCHS
+from tongue_core.published.schedule import MAX_EPOCHS
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study
 

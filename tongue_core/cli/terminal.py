@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from tongue_core.progress import CurvePoint
+from tongue_core.domain.progress import CurvePoint
 
 PATH = click.Path(path_type=Path)
 study_argument = click.argument("folder", metavar="STUDY", type=PATH)

@@ -8,10 +8,10 @@ import click
 from tongue_core.cli.terminal import PATH, TerminalProgress, study_argument
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs import training
-from tongue_core.jobs.methods import METHODS
+from tongue_core.jobs.registry import DEFAULT_METHODS
+from tongue_core.methods.screening.referral import Decision
 from tongue_core.networks import weights as pretrained
-from tongue_core.networks.backbones import BACKBONES
-from tongue_core.screening.referral import Decision
+from tongue_core.published.networks.backbones import BACKBONES
 from tongue_core.study.models import Kind
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study
@@ -39,7 +39,7 @@ OPTION_METHODS = {
 def train(folder: Path, kind: str, name: str, method: str | None, split: str, **given: Any) -> None:
     """Train a model on the training patients. Run it again after an interruption, and it goes on."""
     study = Study.open(folder)
-    method = method or METHODS[Kind(kind)][0]
+    method = method or DEFAULT_METHODS[Kind(kind)]
     options = {key: value for key, value in given.items() if value is not None}
     for key in options:
         if method not in OPTION_METHODS[key]:

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from tongue_core.arrays import Array, Mask, Rgb
-from tongue_core.labels.classes import Label
+from tongue_core.domain.arrays import Array, Mask, Rgb
+from tongue_core.domain.classes import Label
 
 SKIN_TONES = np.array([(226, 184, 158), (198, 148, 116), (158, 110, 82), (116, 78, 58)], np.float32)
 HEIGHT, WIDTH = 480, 600

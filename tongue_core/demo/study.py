@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from tongue_core.demo.pictures import synthetic_tongue
-from tongue_core.examples import Diagnoses
-from tongue_core.formats.encoding import encode_jpeg
-from tongue_core.jobs.background import task
+from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.domain.examples import Diagnoses
+from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.jobs.training import train
-from tongue_core.progress import Progress, part, silent
+from tongue_core.study.background import task
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.models import Kind, find_model
 from tongue_core.study.people import ensure_patient, ensure_reader

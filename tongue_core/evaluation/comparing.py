@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
 from tongue_core.errors import TongueMapError
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.summary import key_scores

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from tongue_core.domain.progress import Progress, part, silent
+from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.evaluation.results import Results, scored_results
 from tongue_core.evaluation.samples import Sample, fingerprint, sample_rows
 from tongue_core.evaluation.staleness import changes_since_training
 from tongue_core.evaluation.summary import baseline_of, estimates, key_scores, summarise
-from tongue_core.jobs.background import task
 from tongue_core.metrics.intervals import Estimate
-from tongue_core.progress import Progress, part, silent
+from tongue_core.study.background import task
 from tongue_core.study.models import Kind, Model, get_model
 from tongue_core.study.store import Study, now
-from tongue_core.wording import counted
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import Sample
@@ -12,7 +13,6 @@ from tongue_core.evaluation.summary import headline
 from tongue_core.study.models import Kind, Model
 from tongue_core.study.people import Reader
 from tongue_core.study.store import Study, now
-from tongue_core.wording import counted
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,17 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.errors import Cancelled, TongueMapError
 from tongue_core.evaluation.records import recorder
 from tongue_core.evaluation.results import Results, scored_results
 from tongue_core.evaluation.samples import Sample, learned_here
 from tongue_core.evaluation.summary import key_scores
-from tongue_core.jobs.background import task
-from tongue_core.jobs.methods import method_module
+from tongue_core.jobs.registry import method_module
 from tongue_core.jobs.training import FEWEST_PATIENTS, fit, make_examples, training_filter
 from tongue_core.metrics.intervals import Estimate, difference
-from tongue_core.progress import Progress, part, silent
-from tongue_core.study.models import Kind, Lesson, Model, get_model, lessons_of
+from tongue_core.study.background import task
+from tongue_core.study.models import Kind, Model, TrainingPhoto, get_model, lessons_of
 from tongue_core.study.photos import Photo, picture_of, select_photos
 from tongue_core.study.splits import seeded_rank
 from tongue_core.study.store import Study
@@ -116,7 +116,7 @@ def _nested_order(photos: Sequence[Photo], kind: Kind, seed: int) -> list[int]:
 
 
 def _refit(
-    study: Study, scored: Results, photos: dict[int, Photo], lessons: list[Lesson], progress: Progress
+    study: Study, scored: Results, photos: dict[int, Photo], lessons: list[TrainingPhoto], progress: Progress
 ) -> Results:
     """Patients among `lessons` keep their out-of-fold answers, and the rest are new to this fit."""
     model: Model = scored.model

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tongue_core.arrays import Array
-from tongue_core.evaluation.answers import ScreeningAnswers
+from tongue_core.domain.answers import Answer
+from tongue_core.domain.arrays import Array
+from tongue_core.domain.classes import Label
 from tongue_core.evaluation.comparing import column_values, grouped
 from tongue_core.evaluation.records import SLACK_DOTS
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import Sample, is_out_of_fold, sample_rows
-from tongue_core.labels.classes import Label
+from tongue_core.evaluation.screening_cases import ScreeningCases
 from tongue_core.metrics.regions import CORRECT_IOU, class_counts, false_alarms, photo_ious
-from tongue_core.results import Prediction
 from tongue_core.study.models import Kind, Model
-from tongue_core.study.predictions import load_prediction, mark_shown
 from tongue_core.study.reviews import AUTHORS, last_verdicts
 from tongue_core.study.store import Study
+from tongue_core.study.stored_answers import load_answer, mark_shown
 
 LABEL_ERRORS = "Likely label error"
 DOUBTED_SHARE = 0.05
@@ -44,7 +44,7 @@ def severity(results: Results, label: Label = Label.ABNORMAL) -> Array:
     if results.model.kind is Kind.REGIONS:
         truth, predicted, both = class_counts(results.records["dots"], label)
         return (truth + predicted - 2 * both) / (truth + predicted - both + SLACK_DOTS)
-    answers = ScreeningAnswers.of(results)
+    answers = ScreeningCases.of(results)
     missed, wrong = answers.referable & ~answers.referred, answers.predicted != answers.truth
     return 2 * missed + wrong + 1 - _own_probability(answers)
 
@@ -53,7 +53,7 @@ def label_doubt(results: Results) -> Array:
     """Above 0 where a model that never saw the patient contradicts the label. Higher is firmer."""
     if results.model.kind is Kind.REGIONS:
         return results.records["doubt"] - DOUBTED_SHARE
-    answers = ScreeningAnswers.of(results)
+    answers = ScreeningCases.of(results)
     return answers.probabilities.max(axis=1) - _own_probability(answers)
 
 
@@ -70,7 +70,7 @@ def error_kinds(results: Results, label: Label = Label.ABNORMAL) -> dict[str, Ar
             "Lesion missed": (records["lesions"][..., 0] - records["lesions"][..., 2]).sum(axis=1) > 0,
         }
     else:
-        answers = ScreeningAnswers.of(results)
+        answers = ScreeningCases.of(results)
         kinds = {"Wrong class": answers.predicted != answers.truth}
         if answers.referable_classes:
             kinds["Missed referral"] = answers.referable & ~answers.referred
@@ -84,7 +84,7 @@ def confused(results: Results, truth: str, predicted: str) -> Array:
     """The photos behind a cell of the confusion matrix."""
     if results.model.kind is Kind.REGIONS:
         return results.photos[results.records["dots"][:, Label[truth.upper()], Label[predicted.upper()]] > 0]
-    answers = ScreeningAnswers.of(results)
+    answers = ScreeningCases.of(results)
     return results.photos[
         (results.diagnoses == truth) & (answers.predicted == answers.classes.index(predicted))
     ]
@@ -120,13 +120,13 @@ def reviewed_photos(study: Study, results: Results) -> Array:
     return results.photos[np.isin(results.truths, judged)]
 
 
-def unseen_answer(study: Study, model: Model, sample: Sample, photo_id: int) -> Prediction | None:
+def unseen_answer(study: Study, model: Model, sample: Sample, photo_id: int) -> Answer | None:
     """The stored answer that is scored, marked as shown. None if the photo is not in the model's sample."""
     if photo_id not in sample_rows(study, model, sample)[:, 0]:
         return None
     mark_shown(study, [photo_id])
-    return load_prediction(study, model, photo_id, out_of_fold=is_out_of_fold(study, model, sample))
+    return load_answer(study, model, photo_id, out_of_fold=is_out_of_fold(study, model, sample))
 
 
-def _own_probability(answers: ScreeningAnswers) -> Array:
+def _own_probability(answers: ScreeningCases) -> Array:
     return answers.probabilities[np.arange(len(answers.truth)), answers.truth]

@@ -6,23 +6,23 @@ from functools import partial
 
 import numpy as np
 
-from tongue_core.arrays import Array, Dots, fitted_shape, resize_mask
+from tongue_core.domain.answers import Answer, RegionAnswer, ScreeningAnswer
+from tongue_core.domain.arrays import Array, Dots, fitted_shape, resize_mask
+from tongue_core.domain.classes import CLASSES, Label
+from tongue_core.domain.dots import grid_shape, mask_to_dots
+from tongue_core.domain.progress import Progress, silent
 from tongue_core.evaluation.samples import Sample, is_out_of_fold, sample_rows
-from tongue_core.jobs.background import task
 from tongue_core.jobs.predicting import predict_photo
 from tongue_core.jobs.training import training_filter
-from tongue_core.labels.classes import CLASSES, Label
-from tongue_core.labels.dots import grid_shape, mask_to_dots
 from tongue_core.metrics.lesions import SIZES, find_lesions
 from tongue_core.metrics.regions import confidences, confusion
-from tongue_core.progress import Progress, silent
-from tongue_core.results import Prediction, RegionPrediction, ScreeningPrediction
+from tongue_core.study.background import task
 from tongue_core.study.models import Kind, Model, get_model, lessons_of
 from tongue_core.study.photos import Photo, get_photo, select_photos
-from tongue_core.study.predictions import load_prediction
 from tongue_core.study.readings import load_mask
 from tongue_core.study.splits import seeded_rank
 from tongue_core.study.store import Study
+from tongue_core.study.stored_answers import load_answer
 
 SCORED_LONG_SIDE = 1024
 """Pixels are scored at no more than this size, which is finer than any model's map."""
@@ -31,7 +31,7 @@ RECORDS_A_WRITE = 25
 SLACK_DOTS = 3
 """Added under the line when photos are ranked, so that one stray dot does not make the worst photo."""
 
-Recorder = Callable[[Photo, int, Prediction], Array]
+Recorder = Callable[[Photo, int, Answer], Array]
 """Makes the record of a photo, the id of its ground truth and a prediction."""
 
 
@@ -70,7 +70,7 @@ def score_photos(study: Study, model_name: str, sample: str, *, progress: Progre
         made = []
         for done, (photo_id, truth_id) in enumerate(missing[start : start + RECORDS_A_WRITE], start):
             progress(done / len(missing), f"Scoring photo {done + 1} of {len(missing)}")
-            prediction = load_prediction(study, model, photo_id, out_of_fold=out_of_fold)
+            prediction = load_answer(study, model, photo_id, out_of_fold=out_of_fold)
             numbers = record(
                 get_photo(study, photo_id), truth_id, prediction or predict_photo(study, model, photo_id)
             )
@@ -98,18 +98,18 @@ def recorder(study: Study, model: Model) -> Recorder:
 
 
 def _screening_record(
-    model: Model, frequencies: Array, _photo: Photo, _truth_id: int, answer: Prediction
+    model: Model, frequencies: Array, _photo: Photo, _truth_id: int, answer: Answer
 ) -> Array:
-    assert isinstance(answer, ScreeningPrediction)
+    assert isinstance(answer, ScreeningAnswer)
     probabilities = [answer.probabilities.get(name, 0.0) for name in model_classes(model)]
     decision = answer.referral_score, answer.over_threshold, answer.reason is not None
     return np.array((probabilities, frequencies, *decision), record_type(model))
 
 
 def _region_record(
-    study: Study, model: Model, maps: list[tuple[int, Dots]], photo: Photo, truth_id: int, answer: Prediction
+    study: Study, model: Model, maps: list[tuple[int, Dots]], photo: Photo, truth_id: int, answer: Answer
 ) -> Array:
-    assert isinstance(answer, RegionPrediction)
+    assert isinstance(answer, RegionAnswer)
     mask = load_mask(study, truth_id)
     dots, shape = mask_to_dots(mask), fitted_shape(photo.height, photo.width, SCORED_LONG_SIDE)
     mask, pixels = resize_mask(mask, *shape), answer.pixels(*shape)
@@ -138,7 +138,7 @@ def _average_map(maps: list[Dots], shape: tuple[int, int]) -> Dots:
     return np.argmax(votes, axis=0).astype(np.uint8)
 
 
-def _doubt(truth: Dots, answer: RegionPrediction) -> float:
+def _doubt(truth: Dots, answer: RegionAnswer) -> float:
     """How firmly the model contradicts the label, as a share of the tongue."""
     scored = truth != Label.UNSURE
     probabilities = answer.dot_probabilities[scored]

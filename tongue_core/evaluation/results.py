@@ -6,13 +6,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
+from tongue_core.domain.progress import Progress, silent
 from tongue_core.evaluation.records import record_type, score_photos, stored_records
 from tongue_core.evaluation.samples import Sample, fingerprint, is_out_of_fold, sample_rows, study_state
-from tongue_core.progress import Progress, silent
 from tongue_core.study.models import Kind, Model, get_model
-from tongue_core.study.predictions import predicted_photo_ids
 from tongue_core.study.store import Study
+from tongue_core.study.stored_answers import answered_photo_ids
 
 QUICKLY_SCORED = {Kind.REGIONS: 40, Kind.SCREENING: 500}
 
@@ -86,6 +86,6 @@ def _results(study: Study, name: str, sample: Sample, *_state: object) -> Result
     rows, stored = sample_rows(study, model, sample), stored_records(study, model)
     keys = [(photo_id, truth_id) for photo_id, _, truth_id in rows.tolist()]
     if missing := {photo_id for photo_id, truth_id in keys if (photo_id, truth_id) not in stored}:
-        answered = predicted_photo_ids(study, model, out_of_fold=is_out_of_fold(study, model, sample))
+        answered = answered_photo_ids(study, model, out_of_fold=is_out_of_fold(study, model, sample))
         raise Unscored(quick=len(missing) <= QUICKLY_SCORED[model.kind] and missing <= answered)
     return Results.of(study, model, sample, rows, [stored[key] for key in keys])

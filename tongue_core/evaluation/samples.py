@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
 from tongue_core.study.copies import COPY_ACROSS_SPLIT
 from tongue_core.study.models import Model, seen_patients
 from tongue_core.study.store import Study

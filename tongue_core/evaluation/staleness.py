@@ -1,12 +1,12 @@
 """What has changed in the study since a model was trained."""
 
+from tongue_core.domain.wording import counted
 from tongue_core.evaluation.samples import learned_here
 from tongue_core.jobs.training import training_filter
 from tongue_core.study.diagnoses import study_diagnoses
 from tongue_core.study.models import Kind, Model
 from tongue_core.study.photos import count_photos
 from tongue_core.study.store import Study
-from tongue_core.wording import counted
 
 
 def changes_since_training(study: Study, model: Model) -> str | None:

@@ -6,15 +6,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tongue_core.evaluation.answers import ScreeningAnswers
+from tongue_core.domain.classes import CLASSES, Label
+from tongue_core.domain.wording import counted
 from tongue_core.evaluation.records import model_classes
 from tongue_core.evaluation.results import Results
-from tongue_core.labels.classes import CLASSES, Label
+from tongue_core.evaluation.screening_cases import ScreeningCases
 from tongue_core.metrics.intervals import Estimate, Score, ratio, share
 from tongue_core.metrics.lesions import SIZES
 from tongue_core.metrics.regions import class_counts, detection_scores, overlap_scores
 from tongue_core.study.models import Kind
-from tongue_core.wording import counted
 
 Summary: TypeAlias = dict[str, Any]
 SHOWN_CLASSES = tuple(reversed(CLASSES))
@@ -34,7 +34,7 @@ def summarise(results: Results) -> Summary:
     }
     if results.model.kind is Kind.REGIONS:
         return counts | _regions(results)
-    answers = ScreeningAnswers.of(results)
+    answers = ScreeningCases.of(results)
     return counts | _screening(answers) | {"by_patient": _screening(answers.by_patient())}
 
 
@@ -50,7 +50,7 @@ def key_scores(results: Results) -> dict[str, Score]:
             "Abnormal recall": abnormal["recall"],
             "False alarms": abnormal["false_alarms"],
         }
-    answers = ScreeningAnswers.of(results)
+    answers = ScreeningCases.of(results)
     overall, referral = answers.summary_scores(), answers.referral_scores()
     return {
         "Balanced accuracy": overall["balanced_accuracy"],
@@ -139,7 +139,7 @@ def _regions(results: Results) -> Summary:
     }
 
 
-def _screening(answers: ScreeningAnswers) -> Summary:
+def _screening(answers: ScreeningCases) -> Summary:
     return {
         **estimates(answers.summary_scores()),
         "classes": {name: _class_row(answers.class_scores(name)) for name in answers.classes},

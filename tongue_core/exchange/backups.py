@@ -9,18 +9,18 @@ import zlib
 from contextlib import closing
 from pathlib import Path
 
+from tongue_core.domain.progress import Progress, part, silent
+from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.places import new_folder, new_zip
-from tongue_core.files import atomic_file, private_folder
 from tongue_core.formats.sources import open_zip
-from tongue_core.jobs.background import task
-from tongue_core.progress import Progress, part, silent
+from tongue_core.runtime.files import atomic_file, private_folder
+from tongue_core.study.background import task
 from tongue_core.study.checking import check_study
 from tongue_core.study.erasing import STAGING
 from tongue_core.study.models import model_path
 from tongue_core.study.photos import content_hash, photo_path
 from tongue_core.study.store import DATABASE, Study
-from tongue_core.wording import counted
 
 _STUDY_FILE = re.compile(
     rf"{re.escape(DATABASE)}|photos/[0-9a-f]{{2}}/[0-9a-f]{{64}}|models/[0-9a-f]{{64}}\.safetensors"

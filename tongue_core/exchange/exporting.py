@@ -6,21 +6,21 @@ from collections import Counter
 from enum import StrEnum
 from pathlib import Path, PurePosixPath
 
-from tongue_core.arrays import Array, Mask
+from tongue_core.domain.arrays import Array, Mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.encoding import encode_png
+from tongue_core.domain.progress import Progress, silent
+from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.places import new_folder, outside
-from tongue_core.files import write_atomically
 from tongue_core.formats import coco, label_pictures, labelme
-from tongue_core.formats.encoding import encode_png
 from tongue_core.formats.spreadsheet import csv_bytes
-from tongue_core.jobs.background import task
-from tongue_core.labels.classes import Label
-from tongue_core.progress import Progress, silent
+from tongue_core.runtime.files import write_atomically
+from tongue_core.study.background import task
 from tongue_core.study.people import patient_study_id
 from tongue_core.study.photos import Photo, load_pixels, select_photos
 from tongue_core.study.readings import load_mask
 from tongue_core.study.store import Study
-from tongue_core.wording import counted
 
 COCO_FILE = "annotations.json"
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from tongue_core.arrays import Mask, resize_mask
+from tongue_core.domain.arrays import Mask, resize_mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import staging
-from tongue_core.exchange.answers import Answers, Rest
+from tongue_core.exchange.import_choices import Answers, Rest
 from tongue_core.exchange.plan import Plan, Step, make_plan
 from tongue_core.exchange.survey import survey_files
-from tongue_core.files import write_atomically
-from tongue_core.jobs.background import task
-from tongue_core.labels.classes import Label
-from tongue_core.progress import Progress, part, silent
+from tongue_core.runtime.files import write_atomically
 from tongue_core.study import copies, mending, photos, splits
+from tongue_core.study.background import task
 from tongue_core.study.diagnoses import add_diagnosis, set_classes
 from tongue_core.study.people import ensure_patient, ensure_reader
 from tongue_core.study.readings import Reading, save_mask

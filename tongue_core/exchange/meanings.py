@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tongue_core.arrays import Mask
+from tongue_core.domain.arrays import Mask
+from tongue_core.domain.classes import Label
 from tongue_core.errors import TongueMapError
-from tongue_core.exchange.answers import ANY_NAME, Answers, Rest
+from tongue_core.exchange.import_choices import ANY_NAME, Answers, Rest
 from tongue_core.formats.annotations import UNMARKED, Regions, tidy_class
 from tongue_core.formats.label_pictures import BLACK
-from tongue_core.labels.classes import Label
 
 CLASS_WORDS = {label.word: label for label in (Label.ABNORMAL, Label.NORMAL, Label.OTHER, Label.UNSURE)}
 _PLAIN = {

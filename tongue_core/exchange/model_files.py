@@ -6,11 +6,11 @@ from pathlib import Path
 import safetensors.numpy
 from safetensors import SafetensorError
 
+from tongue_core.domain.answers import Parameters
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.places import new_file
-from tongue_core.files import write_atomically
-from tongue_core.jobs.methods import METHODS
-from tongue_core.results import Parameters
+from tongue_core.jobs.registry import METHODS
+from tongue_core.runtime.files import write_atomically
 from tongue_core.study import models
 from tongue_core.study.models import Kind, Model
 from tongue_core.study.photos import content_hash

@@ -11,25 +11,25 @@ from typing import Any
 
 import numpy as np
 
-from tongue_core.arrays import Mask
+from tongue_core.domain.answers import Answer, RegionAnswer, ScreeningAnswer
+from tongue_core.domain.arrays import Mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.encoding import encode_jpeg, encode_png
+from tongue_core.domain.progress import Progress, silent
+from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.model_files import import_model, model_bytes
 from tongue_core.exchange.places import new_folder, new_zip
 from tongue_core.formats import limits
-from tongue_core.formats.encoding import encode_jpeg, encode_png
 from tongue_core.formats.photos import open_picture, photo_shape
 from tongue_core.formats.sources import open_zip, read_member
-from tongue_core.jobs.background import task
-from tongue_core.labels.classes import Label
-from tongue_core.progress import Progress, silent
-from tongue_core.results import Prediction, RegionPrediction, ScreeningPrediction
-from tongue_core.study import diagnoses, photos, predictions, readings, splits
+from tongue_core.study import diagnoses, photos, readings, splits, stored_answers
+from tongue_core.study.background import task
 from tongue_core.study.models import Kind, Model, get_model
 from tongue_core.study.people import ensure_patient, ensure_reader, patient_study_id
 from tongue_core.study.photos import Photo
 from tongue_core.study.splits import Side
 from tongue_core.study.store import Study, now
-from tongue_core.wording import counted
 
 MANIFEST = "package.json"
 SOURCE = "package"
@@ -104,7 +104,7 @@ def send_package(
                 [(manifest["uid"], one.id, one.sha256, one.revision_id, one.diagnosis_id) for one in sent],
             )
             if model:
-                predictions.mark_shown(study, photo_ids)
+                stored_answers.mark_shown(study, photo_ids)
     return f"Packed {counted(len(sent), 'photo')} for {colleague.strip()} in {destination}."
 
 
@@ -166,10 +166,10 @@ def packed_mask(archive: zipfile.ZipFile, name: str, photo: Photo) -> Mask:
 
 
 def _pack_for_review(study: Study, archive: zipfile.ZipFile, photo: Photo, model: Model) -> dict[str, Any]:
-    answer = predictions.load_prediction(study, model, photo.id, out_of_fold=True)
+    answer = stored_answers.load_answer(study, model, photo.id, out_of_fold=True)
     if answer is None or getattr(photo, model.kind.truth_column) is None:
         raise TongueMapError(f"{photo.study_id} is not one of the model's training photos: leave it out.")
-    if isinstance(answer, ScreeningPrediction):
+    if isinstance(answer, ScreeningAnswer):
         return {"diagnosis": photo.diagnosis, "basis": photo.basis, "answer": vars(answer)}
     archive.writestr(f"{photo.study_id}.png", encode_png(readings.load_mask(study, photo.revision_id or 0)))
     for part, array in (("dots", answer.dot_probabilities), ("map", answer.probability_map)):
@@ -199,17 +199,17 @@ def _unpack_for_review(
     study: Study, archive: zipfile.ZipFile, entry: dict[str, Any], photo: Photo, model: Model
 ) -> None:
     sender = ensure_reader(study, SENDER)
-    answer: Prediction
+    answer: Answer
     if model.kind is Kind.SCREENING:
         diagnoses.add_diagnosis(
             study, photo.id, sender.id, entry["diagnosis"], diagnoses.Basis(entry["basis"])
         )
-        answer = ScreeningPrediction(**entry["answer"])
+        answer = ScreeningAnswer(**entry["answer"])
     else:
         mask = packed_mask(archive, f"{photo.study_id}.png", photo)
         readings.save_mask(study, readings.Reading(photo.id, sender.id), mask, SOURCE)
         dots, pixel_map = (
             np.load(io.BytesIO(member(archive, f"{photo.study_id}.{part}.npy"))) for part in ("dots", "map")
         )
-        answer = RegionPrediction(dots, pixel_map, entry["answer"]["reason"])
-    predictions.save_prediction(study, model, photo.id, answer)
+        answer = RegionAnswer(dots, pixel_map, entry["answer"]["reason"])
+    stored_answers.save_answer(study, model, photo.id, answer)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tongue_core.errors import TongueMapError
-from tongue_core.files import PARTIAL_SUFFIX, atomic_file, private_folder, when_free
+from tongue_core.runtime.files import PARTIAL_SUFFIX, atomic_file, private_folder, when_free
 from tongue_core.study.store import Study
 
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from tongue_core.domain.examples import Diagnoses
 from tongue_core.errors import TongueMapError
-from tongue_core.examples import Diagnoses
 from tongue_core.exchange import folders
-from tongue_core.exchange.answers import Answers, PatientFrom, Questions, Rest
 from tongue_core.exchange.folders import SIDE_WORDS, Folders
+from tongue_core.exchange.import_choices import Answers, PatientFrom, Questions, Rest
 from tongue_core.exchange.meanings import Meanings
 from tongue_core.exchange.survey import Found, Survey
 from tongue_core.study.diagnoses import Basis, class_name, study_diagnoses

@@ -8,21 +8,21 @@ from pathlib import Path
 from sqlite3 import Row
 from typing import Any
 
+from tongue_core.domain.encoding import encode_png
+from tongue_core.domain.progress import Progress, silent
+from tongue_core.domain.strokes import Action, mask_entry
+from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.packages import SENDER, SOURCE, opened, packed_mask
 from tongue_core.exchange.places import new_zip
-from tongue_core.formats.encoding import encode_png
-from tongue_core.jobs.background import task
-from tongue_core.labels.strokes import Action, mask_entry
-from tongue_core.progress import Progress, silent
 from tongue_core.study import readings, reviews
+from tongue_core.study.background import task
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.models import Kind, list_models
 from tongue_core.study.people import ensure_reader, list_readers
 from tongue_core.study.photos import Photo, get_photo, photo_study_id, select_photos
 from tongue_core.study.readings import Reading
 from tongue_core.study.store import Study
-from tongue_core.wording import counted
 
 MANIFEST = "work.json"
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from tongue_core.files import atomic_file, private_folder
 from tongue_core.formats.label_files import holds_labels
 from tongue_core.formats.label_pictures import MASK_TAIL
 from tongue_core.formats.sources import list_files, tidy_name
 from tongue_core.formats.tables import TABLE_SUFFIXES
+from tongue_core.runtime.files import atomic_file, private_folder
 from tongue_core.study.erasing import STAGING
 from tongue_core.study.store import Study
 

@@ -6,7 +6,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tongue_core.arrays import Rgb
+from tongue_core.domain.arrays import Rgb
+from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.errors import Cancelled, TongueMapError
 from tongue_core.exchange.matching import NameIndex
 from tongue_core.formats import label_pictures, yolo
@@ -17,7 +18,6 @@ from tongue_core.formats.limits import MAX_TEXT_BYTES
 from tongue_core.formats.photos import PHOTO_SUFFIXES, PhotoFacts, decode_photo, is_dicom, photo_facts
 from tongue_core.formats.sources import SourceFile, list_files
 from tongue_core.formats.tables import TABLE_SUFFIXES, Row, Table, read_table
-from tongue_core.progress import Progress, part, silent
 from tongue_core.study.copies import twin_finder
 from tongue_core.study.photos import Photo, content_hash, load_pixels, select_photos
 from tongue_core.study.store import Study

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from PIL import Image, ImageDraw
 
-from tongue_core.arrays import Array, Rgb, resize_mask
+from tongue_core.domain.arrays import Array, Rgb, resize_mask
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.limits import check_pixels
 

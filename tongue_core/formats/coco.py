@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
 from tongue_core.formats import annotations
 from tongue_core.formats.annotations import Annotation, Outline, Shape
 from tongue_core.formats.sources import tidy_name

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
-from tongue_core.arrays import Array, Rgb
+from tongue_core.domain.arrays import Array, Rgb
 
 _LEVELS = np.arange(256) / 255
 _SRGB_CURVE = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)

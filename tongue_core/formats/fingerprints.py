@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tongue_core.arrays import Array, Rgb, resize
+from tongue_core.domain.arrays import Array, Rgb, resize
 
 SIDE = 48
 DECODED_SIDE = 384

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from tongue_core.arrays import Array, Mask, Rgb, resize
+from tongue_core.domain.arrays import Array, Mask, Rgb, resize
+from tongue_core.domain.encoding import encode_png
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.annotations import UNMARKED, Annotation, Regions, Shape, check_proportions
-from tongue_core.formats.encoding import encode_png
 from tongue_core.formats.photos import open_picture, orientation, upright
 from tongue_core.formats.sources import SourceFile
 

@@ -10,10 +10,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
+from tongue_core.domain.encoding import encode_png
 from tongue_core.formats import annotations
 from tongue_core.formats.annotations import Annotation, Outline, Shape
-from tongue_core.formats.encoding import encode_png
 from tongue_core.formats.photos import open_picture
 from tongue_core.formats.sources import tidy_name
 

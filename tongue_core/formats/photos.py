@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image
 from pillow_heif import register_heif_opener
 
-from tongue_core.arrays import Array, Rgb, fitted_shape, resize
+from tongue_core.domain.arrays import Array, Rgb, fitted_shape, resize
 from tongue_core.errors import TongueMapError
 from tongue_core.formats import limits
 from tongue_core.formats.colour import to_srgb

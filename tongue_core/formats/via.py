@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
 from tongue_core.formats import annotations
 from tongue_core.formats.annotations import Annotation, Outline, Shape
 from tongue_core.formats.sources import tidy_name

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import yaml
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
 from tongue_core.errors import TongueMapError
 from tongue_core.formats import annotations
 from tongue_core.formats.annotations import Annotation, Outline, Shape

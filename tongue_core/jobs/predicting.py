@@ -3,16 +3,16 @@
 from functools import lru_cache, partial
 from typing import Any
 
-from tongue_core.arrays import Array
-from tongue_core.cache import NO_CACHE
-from tongue_core.examples import Picture
+from tongue_core.domain.answers import Answer, ScreeningAnswer
+from tongue_core.domain.arrays import Array
+from tongue_core.domain.examples import Picture
 from tongue_core.formats.photos import decode_photo, photo_shape
-from tongue_core.jobs.methods import method_module
-from tongue_core.results import Prediction, ScreeningPrediction
+from tongue_core.jobs.registry import method_module
+from tongue_core.runtime.cache import NO_CACHE
 from tongue_core.study.models import Model, get_model, load_parameters
 from tongue_core.study.photos import content_hash, find_photo, get_photo, picture_of
-from tongue_core.study.predictions import load_prediction, mark_shown, save_prediction
 from tongue_core.study.store import Study
+from tongue_core.study.stored_answers import load_answer, mark_shown, save_answer
 
 
 def load_model(study: Study, model: Model) -> Any:
@@ -20,14 +20,14 @@ def load_model(study: Study, model: Model) -> Any:
     return _loaded(study, model.name, model.id, model.sha256)
 
 
-def predict_photo(study: Study, model: Model, photo_id: int) -> Prediction:
+def predict_photo(study: Study, model: Model, photo_id: int) -> Answer:
     """The answer for one of the study's photos, computed once and stored. Nothing is marked as shown."""
-    if stored := load_prediction(study, model, photo_id):
+    if stored := load_answer(study, model, photo_id):
         return stored
     prediction = load_model(study, model).predict(picture_of(study, get_photo(study, photo_id)), study.cache)
-    save_prediction(study, model, photo_id, prediction)
+    save_answer(study, model, photo_id, prediction)
     # Give what was stored, so that the first answer equals every later one.
-    return load_prediction(study, model, photo_id) or prediction
+    return load_answer(study, model, photo_id) or prediction
 
 
 def picture_from_file(data: bytes, name: str) -> Picture:
@@ -35,7 +35,7 @@ def picture_from_file(data: bytes, name: str) -> Picture:
     return Picture("", *photo_shape(data, name), lru_cache(maxsize=1)(partial(decode_photo, data, name)))
 
 
-def predict_file(study: Study, model: Model, data: bytes, name: str) -> Prediction:
+def predict_file(study: Study, model: Model, data: bytes, name: str) -> Answer:
     """The answer for any photo file, to be shown. No answer is stored."""
     note_shown(study, data)
     return load_model(study, model).predict(picture_from_file(data, name), NO_CACHE)
@@ -43,13 +43,13 @@ def predict_file(study: Study, model: Model, data: bytes, name: str) -> Predicti
 
 def explain_file(
     study: Study, model: Model, data: bytes, name: str
-) -> tuple[ScreeningPrediction, dict[str, Array]]:
+) -> tuple[ScreeningAnswer, dict[str, Array]]:
     """A screening model's answer, to be shown, and a Grad-CAM map for each class."""
     note_shown(study, data)
     return load_model(study, model).explain(picture_from_file(data, name), NO_CACHE)
 
 
-def explain_photo(study: Study, model: Model, photo_id: int) -> tuple[ScreeningPrediction, dict[str, Array]]:
+def explain_photo(study: Study, model: Model, photo_id: int) -> tuple[ScreeningAnswer, dict[str, Array]]:
     """The same for one of the study's photos. Nothing is marked as shown."""
     return load_model(study, model).explain(picture_of(study, get_photo(study, photo_id)), study.cache)
 

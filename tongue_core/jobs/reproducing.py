@@ -4,17 +4,17 @@ from dataclasses import asdict
 from itertools import accumulate, pairwise
 from pathlib import Path
 
+from tongue_core.domain.progress import CurvePoint, Progress, part, silent
 from tongue_core.jobs import training
-from tongue_core.jobs.background import task
-from tongue_core.networks.schedule import MAX_EPOCHS, hold_out
-from tongue_core.progress import CurvePoint, Progress, part, silent
-from tongue_core.screening.comparison import Comparison, distinct_recipes, score_run
-from tongue_core.screening.referral import seen_classes
+from tongue_core.methods.screening.referral import seen_classes
+from tongue_core.published.comparison import Comparison, distinct_recipes, score_run
+from tongue_core.published.schedule import MAX_EPOCHS, hold_out
+from tongue_core.published.training_time import recipe_work
+from tongue_core.study.background import task
 from tongue_core.study.diagnoses import study_diagnoses
 from tongue_core.study.models import Kind
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study, now
-from tongue_core.training_time import recipe_work
 
 
 def compare(
@@ -26,12 +26,12 @@ def compare(
     checkpoints: Path | None = None,
 ) -> Comparison:
     """Run the backbone comparison and the ablation on validation patients. No model is kept."""
-    from tongue_core.screening.learning import learn  # Loads TensorFlow, which the pages must not.
+    from tongue_core.published.recipe_run import learn  # Loads TensorFlow, which the pages must not.
 
     recipes = distinct_recipes(max_epochs)
     photos = training.training_photos(study, Kind.SCREENING, split)
     basis = _basis(study, split)
-    lessons = training.plan_lessons(study, photos, Kind.SCREENING)
+    lessons = training.deal_folds(study, photos, Kind.SCREENING)
     examples = training.make_examples(study, Kind.SCREENING, photos, lessons)
     learning, validation = hold_out(examples)
     diagnoses = study_diagnoses(study)

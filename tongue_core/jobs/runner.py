@@ -11,11 +11,11 @@ from dataclasses import replace
 
 import psutil
 
+from tongue_core.domain.progress import CurvePoint
 from tongue_core.errors import Cancelled, TongueMapError, file_failure
-from tongue_core.files import private_folder, write_atomically
-from tongue_core.jobs import background
-from tongue_core.jobs.background import Job, State
-from tongue_core.progress import CurvePoint
+from tongue_core.runtime.files import private_folder, write_atomically
+from tongue_core.study import background
+from tongue_core.study.background import Job, State
 from tongue_core.study.store import Study
 
 SECONDS_BETWEEN_SAVES = 0.3

@@ -5,21 +5,21 @@ from functools import lru_cache
 
 import numpy as np
 
-from tongue_core.arrays import Array, Mask, fitted_shape
+from tongue_core.domain.arrays import Array, Mask, fitted_shape
+from tongue_core.domain.classes import Label
+from tongue_core.domain.progress import Progress, silent
 from tongue_core.errors import TongueMapError
-from tongue_core.jobs import background, training
+from tongue_core.jobs import training
 from tongue_core.jobs.predicting import load_model
-from tongue_core.labels.classes import Label
+from tongue_core.methods import outline, suggestion
+from tongue_core.methods.regions.likeness import likeness
 from tongue_core.networks.features import cached_tokens, patch_features
-from tongue_core.progress import Progress, silent
-from tongue_core.regions import outline, suggestion
-from tongue_core.regions.likeness import likeness
-from tongue_core.study import models
+from tongue_core.study import background, models
 from tongue_core.study.models import SUGGESTIONS, Kind, Model
 from tongue_core.study.photos import count_photos, get_photo, picture_of
-from tongue_core.study.predictions import mark_shown
 from tongue_core.study.splits import DEFAULT_SPLIT, seeded_rank
 from tongue_core.study.store import Study
+from tongue_core.study.stored_answers import mark_shown
 
 JOBS = "suggestions"
 MOST_PHOTOS = 200
@@ -90,7 +90,7 @@ def refresh(study: Study, *, progress: Progress = silent) -> str:
             training.training_photos(study, Kind.REGIONS), key=lambda photo: seeded_rank(seed, photo.id)
         )
         photos = photos[:MOST_PHOTOS]
-        lessons = training.plan_lessons(study, photos, Kind.REGIONS)
+        lessons = training.deal_folds(study, photos, Kind.REGIONS)
         examples = training.make_examples(study, Kind.REGIONS, photos, lessons)
         trained = training.fit(study, Kind.REGIONS, "dense", examples, progress)
     except TongueMapError as error:  # Too few labels is no fault here: suggestions go on from strokes.

@@ -8,21 +8,21 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from tongue_core.domain.answers import Parameters, Trained
+from tongue_core.domain.examples import FOLDS, RegionExample, ScreeningExample
+from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.errors import TongueMapError
-from tongue_core.examples import FOLDS, RegionExample, ScreeningExample
-from tongue_core.jobs.background import job_folder, task
-from tongue_core.jobs.methods import METHODS, method_module
-from tongue_core.progress import Progress, part, silent
-from tongue_core.results import Parameters, Trained
+from tongue_core.jobs.registry import DEFAULT_METHODS, method_module
 from tongue_core.study import models
+from tongue_core.study.background import job_folder, task
 from tongue_core.study.copies import settle_sides, twin_circles
 from tongue_core.study.diagnoses import study_diagnoses
-from tongue_core.study.models import Kind, Lesson, Model
+from tongue_core.study.models import Kind, Model, TrainingPhoto
 from tongue_core.study.photos import Photo, content_hash, picture_of, select_photos
-from tongue_core.study.predictions import pack, save_packed
 from tongue_core.study.readings import load_mask
 from tongue_core.study.splits import DEFAULT_SPLIT, Side, require_split, seeded_rank
 from tongue_core.study.store import Study
+from tongue_core.study.stored_answers import pack, save_packed
 
 FEWEST_PATIENTS = 3
 VALIDATION_SHARE = 0.3
@@ -48,7 +48,7 @@ def training_photos(study: Study, kind: Kind, split: str = DEFAULT_SPLIT) -> lis
     return photos
 
 
-def plan_lessons(study: Study, photos: Sequence[Photo], kind: Kind) -> list[Lesson]:
+def deal_folds(study: Study, photos: Sequence[Photo], kind: Kind) -> list[TrainingPhoto]:
     """Deal the patients, sorted by diagnosis and then shuffled, into folds and a validation share.
 
     Patients who share a near copy are dealt together.
@@ -65,17 +65,21 @@ def plan_lessons(study: Study, photos: Sequence[Photo], kind: Kind) -> list[Less
         raise TongueMapError("The training photos are all copies of one another: add other patients' photos.")
     stated = len({photo.side for photo in photos}) > 1
 
-    def lesson(photo: Photo) -> Lesson:
+    def lesson(photo: Photo) -> TrainingPhoto:
         circle = circles.get(photo.patient_id, photo.patient_id)
         turn = turns[circle]
         dealt = round((turn + 1) * VALIDATION_SHARE) > round(turn * VALIDATION_SHARE)
         validation = firsts[circle].side is Side.VALIDATION if stated else dealt
-        return Lesson(photo.id, photo.patient_id, getattr(photo, kind.truth_column), turn % FOLDS, validation)
+        return TrainingPhoto(
+            photo.id, photo.patient_id, getattr(photo, kind.truth_column), turn % FOLDS, validation
+        )
 
     return [lesson(photo) for photo in photos]
 
 
-def make_examples(study: Study, kind: Kind, photos: Sequence[Photo], lessons: Sequence[Lesson]) -> list[Any]:
+def make_examples(
+    study: Study, kind: Kind, photos: Sequence[Photo], lessons: Sequence[TrainingPhoto]
+) -> list[Any]:
     """`RegionExample`s or `ScreeningExample`s, by kind."""
     examples: list[Any] = []
     for photo, lesson in zip(photos, lessons, strict=True):
@@ -109,9 +113,9 @@ def train(
 ) -> Model:
     """Train and save a model, with its out-of-fold answers. `options` go to the method."""
     kind, name = Kind(kind), models.check_name(name)
-    method = method or METHODS[kind][0]
+    method = method or DEFAULT_METHODS[kind]
     photos = training_photos(study, kind, split)
-    lessons = plan_lessons(study, photos, kind)
+    lessons = deal_folds(study, photos, kind)
     examples = make_examples(study, kind, photos, lessons)
     trained = fit(study, kind, method, examples, part(progress, 0, 0.98), checkpoints=checkpoints, **options)
     progress(0.98, "Saving the model")

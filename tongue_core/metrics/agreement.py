@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tongue_core.arrays import Array
-from tongue_core.labels.classes import Label
+from tongue_core.domain.arrays import Array
+from tongue_core.domain.classes import Label
 from tongue_core.metrics.intervals import Estimate, combine, divide, mean, share
 from tongue_core.metrics.regions import class_counts
 

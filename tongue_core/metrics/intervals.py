@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
 
 TAIL = 0.025
 Z = float(special.ndtri(1 - TAIL))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tongue_core.arrays import Dots, Mask, resize_mask
-from tongue_core.labels.classes import Label
-from tongue_core.labels.dots import LONG_SIDE_DOTS, SHORT_SIDE_DOTS
+from tongue_core.domain.arrays import Dots, Mask, resize_mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.dots import LONG_SIDE_DOTS, SHORT_SIDE_DOTS
 
 FOUND_SHARE = 0.25
 SIZES = {"small": 1, "medium": 10, "large": np.inf}

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tongue_core.arrays import Array, Dots, Mask, Probabilities
-from tongue_core.labels.classes import CLASSES, Label
+from tongue_core.domain.arrays import Array, Dots, Mask, Probabilities
+from tongue_core.domain.classes import CLASSES, Label
 from tongue_core.metrics.intervals import Score, divide, halved, mean, ratio, resampled, share
 
 CORRECT_IOU = 0.5

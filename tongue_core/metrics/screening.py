@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tongue_core.arrays import Array, Probabilities
+from tongue_core.domain.arrays import Array, Probabilities
 from tongue_core.metrics.intervals import (
     Estimate,
     Score,

@@ -5,10 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from tongue_core.arrays import Array, Rgb, resize
+from tongue_core.domain.arrays import Array, Rgb, resize
 from tongue_core.networks import dinov2_layers, dinov2_openvino, openvino_runtime
-from tongue_core.networks.backbones import IMAGENET_MEAN, IMAGENET_STD
-from tongue_core.networks.weights import load_weights, weights_tag
+from tongue_core.networks.weights import IMAGENET_MEAN, IMAGENET_STD, load_weights, weights_tag
 
 NETWORK = "dinov2_small"
 

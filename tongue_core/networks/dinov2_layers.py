@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeAlias
 import cv2
 import numpy as np
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
 
 PATCH = 14
 WIDTH = 384

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
 from tongue_core.networks.dinov2_layers import HEADS, NORM_EPSILON, PATCH, WIDTH, Tensor, forward
 from tongue_core.networks.openvino_runtime import compile_graph, operations
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
 from tongue_core.networks.dinov2_layers import HEADS, NORM_EPSILON, WIDTH, Tensor, forward
 
 

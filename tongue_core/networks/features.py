@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tongue_core.arrays import Array, Rgb, resize
-from tongue_core.cache import ArrayCache
-from tongue_core.examples import Picture
+from tongue_core.domain.arrays import Array, Rgb, resize
+from tongue_core.domain.examples import Picture
 from tongue_core.networks import dinov2
 from tongue_core.networks.dinov2_layers import PATCH, WIDTH
+from tongue_core.runtime.cache import ArrayCache
 
 SIDE = 26
 """Patches along each side."""

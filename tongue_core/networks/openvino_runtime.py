@@ -11,7 +11,7 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
 
 PRECISION_VARIABLE = "TONGUEMAP_PRECISION"
 RUNTIME_VARIABLE = "TONGUEMAP_RUNTIME"

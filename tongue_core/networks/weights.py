@@ -8,13 +8,15 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from tongue_core.arrays import Array
+from tongue_core.domain.arrays import Array
 from tongue_core.errors import TongueMapError
-from tongue_core.files import atomic_file
-from tongue_core.paths import data_folder
+from tongue_core.runtime.files import atomic_file
+from tongue_core.runtime.paths import data_folder
 
 FOLDER_VARIABLE = "TONGUEMAP_WEIGHTS"
 HUB_FILE = "model.safetensors"
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
 @dataclass(frozen=True)

@@ -4,21 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tongue_core.arrays import Rgb, resize_mask
-from tongue_core.evaluation.answers import ScreeningAnswers
+from tongue_core.domain.answers import RegionAnswer
+from tongue_core.domain.arrays import Rgb, resize_mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.evaluation.queue import severity
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import is_out_of_fold
-from tongue_core.formats.encoding import encode_jpeg
-from tongue_core.labels.classes import Label
+from tongue_core.evaluation.screening_cases import ScreeningCases
 from tongue_core.metrics.regions import Overlap, class_counts
 from tongue_core.reporting.overlays import draw_mask
-from tongue_core.results import RegionPrediction
 from tongue_core.study.models import Kind
 from tongue_core.study.photos import Photo, get_photo, load_pixels
-from tongue_core.study.predictions import load_prediction, mark_shown
 from tongue_core.study.readings import load_mask
 from tongue_core.study.store import Study
+from tongue_core.study.stored_answers import load_answer, mark_shown
 
 CASES = 3
 LONG_SIDE = 640
@@ -40,7 +40,7 @@ def best_and_worst(study: Study, results: Results) -> dict[str, list[Case]]:
         best = best[class_counts(results.records["dots"][best], Label.ABNORMAL)[0] > 0]
     else:
         # The best of each diagnosis, in the study's order. Otherwise they would all be of the easiest.
-        best = best[np.unique(ScreeningAnswers.of(results).truth[best], return_index=True)[1]]
+        best = best[np.unique(ScreeningCases.of(results).truth[best], return_index=True)[1]]
     return {
         title: [_case(study, results.take(np.array([row]))) for row in rows]
         for title, rows in (("Worst cases", worst), ("Best cases", best[:CASES]))
@@ -54,7 +54,7 @@ def outcome(one: Results) -> str:
         iou = "" if dots.iou is None else f", IoU {dots.iou:.2f}"
         result = f"Abnormal dots: {dots.truth} true, {dots.predicted} predicted, {dots.both} in both{iou}."
     else:
-        answer = ScreeningAnswers.of(one)
+        answer = ScreeningCases.of(one)
         result = (
             f"Diagnosed {one.diagnoses[0]}, predicted {answer.classes[answer.predicted[0]]} "
             f"({answer.probabilities.max():.0%}), {'referred' if answer.referred[0] else 'not referred'}."
@@ -72,10 +72,8 @@ def _case(study: Study, one: Results) -> Case:
 
 def _pictures(study: Study, one: Results, photo: Photo) -> dict[str, Rgb]:
     pixels = load_pixels(study, photo, LONG_SIDE)
-    answer = load_prediction(
-        study, one.model, photo.id, out_of_fold=is_out_of_fold(study, one.model, one.sample)
-    )
-    if not isinstance(answer, RegionPrediction):
+    answer = load_answer(study, one.model, photo.id, out_of_fold=is_out_of_fold(study, one.model, one.sample))
+    if not isinstance(answer, RegionAnswer):
         return {"Photo": pixels}
     mark_shown(study, [photo.id])
     truth = resize_mask(load_mask(study, int(one.truths[0])), *pixels.shape[:2])

@@ -7,12 +7,12 @@ from enum import Enum, auto
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tongue_core.arrays import Array
-from tongue_core.evaluation.answers import ScreeningAnswers
+from tongue_core.domain.arrays import Array
+from tongue_core.domain.classes import SCREEN_COLOURS, Label
 from tongue_core.evaluation.learning_curve import Curve
 from tongue_core.evaluation.results import Results
+from tongue_core.evaluation.screening_cases import ScreeningCases
 from tongue_core.evaluation.summary import SHOWN_CLASSES, summarise
-from tongue_core.labels.classes import SCREEN_COLOURS, Label
 from tongue_core.metrics import regions, screening
 from tongue_core.metrics.intervals import Estimate, share
 from tongue_core.study.models import Kind
@@ -99,7 +99,7 @@ def overlap_chart(results: Results) -> Chart:
 
 
 def roc_chart(results: Results) -> Chart:
-    answers, summary = ScreeningAnswers.of(results), summarise(results)
+    answers, summary = ScreeningCases.of(results), summarise(results)
     curves = [
         (
             name.capitalize(),
@@ -122,7 +122,7 @@ def roc_chart(results: Results) -> Chart:
 
 def reliability_chart(results: Results) -> Chart:
     """On the diagonal, a probability means what it says."""
-    answers = ScreeningAnswers.of(results)
+    answers = ScreeningCases.of(results)
     said, happened, titles = (
         answers.risk,
         answers.referable,

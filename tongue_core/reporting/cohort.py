@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tongue_core.domain.wording import counted
 from tongue_core.evaluation.comparing import THE_REST, column_values, public_groups
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import Sample
@@ -19,7 +20,6 @@ from tongue_core.study.photos import Photo, select_photos
 from tongue_core.study.reviews import AUTHORS, Verdict, last_verdicts
 from tongue_core.study.splits import Side
 from tongue_core.study.store import Study
-from tongue_core.wording import counted
 
 FEWEST_NAMED_PATIENTS = 5
 """A column's value is printed only when this many patients share it."""

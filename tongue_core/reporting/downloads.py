@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from tongue_core.arrays import Array
-from tongue_core.evaluation.answers import ScreeningAnswers
+from tongue_core.domain.arrays import Array
 from tongue_core.evaluation.results import Results
+from tongue_core.evaluation.screening_cases import ScreeningCases
 from tongue_core.evaluation.summary import SHOWN_CLASSES
 from tongue_core.formats.spreadsheet import csv_bytes
 from tongue_core.metrics.regions import class_counts, photo_ious
@@ -67,7 +67,7 @@ def _region_columns(results: Results) -> dict[str, Array]:
 
 
 def _screening_columns(results: Results) -> dict[str, Array]:
-    answers = ScreeningAnswers.of(results)
+    answers = ScreeningCases.of(results)
     return {
         "diagnosis": results.diagnoses,
         "predicted": np.array(answers.classes)[answers.predicted],

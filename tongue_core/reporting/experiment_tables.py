@@ -3,8 +3,8 @@
 from typing import Any
 
 from tongue_core.metrics.intervals import Estimate
+from tongue_core.published.comparison import CLASS_COLUMNS, SUMMARY_COLUMNS, Comparison, experiments
 from tongue_core.reporting.tables import Cell, Table
-from tongue_core.screening.comparison import CLASS_COLUMNS, SUMMARY_COLUMNS, Comparison, experiments
 
 
 def experiment_tables(comparison: Comparison) -> list[Table]:

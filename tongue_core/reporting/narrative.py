@@ -2,11 +2,12 @@
 
 import json
 
-from tongue_core.evaluation.answers import ScreeningAnswers
+from tongue_core.domain.wording import counted
 from tongue_core.evaluation.final import openings
 from tongue_core.evaluation.records import SCORED_LONG_SIDE
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import Sample
+from tongue_core.evaluation.screening_cases import ScreeningCases
 from tongue_core.evaluation.summary import summarise
 from tongue_core.metrics.intervals import AMPLE_PATIENTS
 from tongue_core.networks.weights import SOURCES
@@ -17,7 +18,6 @@ from tongue_core.study.mending import NO_PATIENT
 from tongue_core.study.models import Kind, Model
 from tongue_core.study.splits import list_splits
 from tongue_core.study.store import Study
-from tongue_core.wording import counted
 
 FEW_PATIENTS_A_CLASS = 20
 
@@ -118,7 +118,7 @@ def _region_limits(study: Study, results: Results) -> dict[str, bool]:
 
 
 def _screening_limits(study: Study, results: Results) -> dict[str, bool]:
-    answers, classes = ScreeningAnswers.of(results), summarise(results)["classes"]
+    answers, classes = ScreeningCases.of(results), summarise(results)["classes"]
     patients = {name: row["sensitivity"].patients for name, row in classes.items()}
     few = ", ".join(f"{name} ({count})" for name, count in patients.items() if count < FEW_PATIENTS_A_CLASS)
     unproven = study.value(

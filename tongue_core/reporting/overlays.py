@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from tongue_core.arrays import Array, Dots, Mask, Rgb, resize, resize_mask
-from tongue_core.labels.classes import SCREEN_COLOURS, Label
-from tongue_core.labels.dots import LONG_SIDE_DOTS, dot_centres
+from tongue_core.domain.arrays import Array, Dots, Mask, Rgb, resize, resize_mask
+from tongue_core.domain.classes import SCREEN_COLOURS, Label
+from tongue_core.domain.dots import LONG_SIDE_DOTS, dot_centres
 
 WHITE = (255, 255, 255)
 INK = (28, 43, 51)

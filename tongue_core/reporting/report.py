@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import combinations
 
+from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.errors import TongueMapError
 from tongue_core.evaluation import final
 from tongue_core.evaluation.comparing import find_column
@@ -15,13 +16,12 @@ from tongue_core.evaluation.results import Results, scored_results
 from tongue_core.evaluation.samples import Sample, learned_here
 from tongue_core.evaluation.staleness import changes_since_training
 from tongue_core.evaluation.summary import headline
-from tongue_core.jobs.background import task
-from tongue_core.progress import Progress, part, silent
 from tongue_core.reporting import cohort, downloads, narrative, score_tables
 from tongue_core.reporting.cases import Case, best_and_worst
 from tongue_core.reporting.charts import Chart, all_charts, learning_chart
 from tongue_core.reporting.figures import draw
 from tongue_core.reporting.tables import TEMPLATES, Table
+from tongue_core.study.background import task
 from tongue_core.study.models import Kind, Model, get_model, list_models
 from tongue_core.study.store import Study, now
 

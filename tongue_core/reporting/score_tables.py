@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from tongue_core.domain.wording import counted
 from tongue_core.evaluation.comparing import compare, shared_photos, subgroups
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.summary import (
@@ -20,7 +21,6 @@ from tongue_core.reporting.tables import Cell, Table
 from tongue_core.study import agreement
 from tongue_core.study.models import Kind, Model
 from tongue_core.study.store import Study
-from tongue_core.wording import counted
 
 DEFAULT_PREVALENCE = 0.05
 INTERVALS = "Brackets hold 95% intervals that resample patients, and the count stands under each figure."

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tongue_core.arrays import Mask
+from tongue_core.domain.arrays import Mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.strokes import Action, mask_entry, paint
 from tongue_core.errors import TongueMapError
-from tongue_core.labels.classes import Label
-from tongue_core.labels.strokes import Action, mask_entry, paint
 from tongue_core.study import agreement, readings
 from tongue_core.study.photos import Photo
 from tongue_core.study.readings import Reading

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tongue_core.arrays import Array
-from tongue_core.formats.encoding import decode_mask
-from tongue_core.labels.classes import Label
-from tongue_core.labels.dots import mask_to_dots
+from tongue_core.domain.arrays import Array
+from tongue_core.domain.classes import Label
+from tongue_core.domain.dots import mask_to_dots
+from tongue_core.domain.encoding import decode_mask
 from tongue_core.metrics import agreement
 from tongue_core.metrics.agreement import Agreement
 from tongue_core.metrics.intervals import Estimate

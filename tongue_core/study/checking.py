@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from tongue_core.domain.classes import Label
+from tongue_core.domain.progress import Progress, silent
 from tongue_core.errors import TongueMapError
-from tongue_core.jobs.background import task
-from tongue_core.labels.classes import Label
-from tongue_core.progress import Progress, silent
+from tongue_core.study.background import task
 from tongue_core.study.models import get_model, load_parameters
 from tongue_core.study.photos import Photo, content_hash, photo_path, photo_study_id, select_photos
 from tongue_core.study.store import Study

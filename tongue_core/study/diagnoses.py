@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
+from tongue_core.domain.examples import Diagnoses
 from tongue_core.errors import TongueMapError
-from tongue_core.examples import Diagnoses
 from tongue_core.study import send_backs
 from tongue_core.study.store import Study, now
 

@@ -5,13 +5,12 @@ import shutil
 import time
 from dataclasses import dataclass
 
-from tongue_core.arrays import resize_mask
+from tongue_core.domain.arrays import resize_mask
+from tongue_core.domain.encoding import decode_mask, encode_png
 from tongue_core.errors import TongueMapError
-from tongue_core.files import write_atomically
-from tongue_core.formats.encoding import decode_mask, encode_png
 from tongue_core.formats.fingerprints import fingerprint
-from tongue_core.jobs import background
-from tongue_core.study import agreement, copies
+from tongue_core.runtime.files import write_atomically
+from tongue_core.study import agreement, background, copies
 from tongue_core.study.mending import find_patient
 from tongue_core.study.models import SUGGESTIONS, delete_model, find_model
 from tongue_core.study.photos import content_hash, get_photo, load_pixels, photo_path, select_photos

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tongue_core.arrays import Mask, resize_mask
+from tongue_core.domain.arrays import Mask, resize_mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.strokes import Action, Entry, in_effect, mask_entry, replay
 from tongue_core.errors import TongueMapError
-from tongue_core.labels.classes import Label
-from tongue_core.labels.strokes import Action, Entry, in_effect, mask_entry, replay
 from tongue_core.study import readings, send_backs
 from tongue_core.study.diagnoses import own_diagnosis
 from tongue_core.study.photos import Photo

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
+from tongue_core.domain.answers import Parameters
 from tongue_core.errors import TongueMapError
-from tongue_core.files import write_atomically
-from tongue_core.results import Parameters
+from tongue_core.runtime.files import write_atomically
 from tongue_core.study.photos import content_hash
 from tongue_core.study.store import Study, now
 
@@ -47,7 +47,7 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingPhoto:
     """One training photo, as it stood when the model was trained."""
 
     photo_id: int
@@ -75,7 +75,7 @@ def save_model(
     method: str,
     split: str,
     parameters: Parameters,
-    lessons: Sequence[Lesson] = (),
+    lessons: Sequence[TrainingPhoto] = (),
 ) -> Model:
     """An earlier model of this name is kept, as `name.1`, `name.2` and so on."""
     data = safetensors.numpy.save(
@@ -141,10 +141,12 @@ def load_parameters(study: Study, model: Model) -> Parameters:
     return Parameters(safetensors.numpy.load(data), model.settings)
 
 
-def lessons_of(study: Study, model: Model) -> list[Lesson]:
+def lessons_of(study: Study, model: Model) -> list[TrainingPhoto]:
     rows = study.rows("SELECT * FROM lessons WHERE model_id = ? ORDER BY photo_id", (model.id,))
     return [
-        Lesson(row["photo_id"], row["patient_id"], row["truth_id"], row["fold"], bool(row["validation"]))
+        TrainingPhoto(
+            row["photo_id"], row["patient_id"], row["truth_id"], row["fold"], bool(row["validation"])
+        )
         for row in rows
     ]
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from tongue_core.arrays import Rgb
+from tongue_core.domain.arrays import Rgb
+from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.domain.examples import Picture
 from tongue_core.errors import TongueMapError
-from tongue_core.examples import Picture
-from tongue_core.files import write_atomically
-from tongue_core.formats.encoding import encode_jpeg
 from tongue_core.formats.photos import decode_photo
+from tongue_core.runtime.files import write_atomically
 from tongue_core.study.splits import DEFAULT_SPLIT, Side
 from tongue_core.study.store import Study, Values, now
 

@@ -5,11 +5,11 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tongue_core.arrays import Mask
+from tongue_core.domain.arrays import Mask
+from tongue_core.domain.classes import Label, as_finished
+from tongue_core.domain.encoding import decode_mask, encode_png
+from tongue_core.domain.strokes import Action, Entry, mask_entry, paint
 from tongue_core.errors import TongueMapError
-from tongue_core.formats.encoding import decode_mask, encode_png
-from tongue_core.labels.classes import Label, as_finished
-from tongue_core.labels.strokes import Action, Entry, mask_entry, paint
 from tongue_core.study import agreement, send_backs
 from tongue_core.study.photos import get_photo
 from tongue_core.study.store import Study, now

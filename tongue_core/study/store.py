@@ -10,9 +10,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tongue_core.cache import ArrayCache
 from tongue_core.errors import TongueMapError
-from tongue_core.files import private_folder
+from tongue_core.runtime.cache import ArrayCache
+from tongue_core.runtime.files import private_folder
 
 DATABASE = "study.sqlite"
 SCHEMA_VERSION = 1

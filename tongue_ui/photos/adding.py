@@ -8,18 +8,18 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from tongue_core.domain.progress import CurvePoint
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import staging
 from tongue_core.exchange.importing import import_job
 from tongue_core.exchange.plan import Plan, make_plan
 from tongue_core.exchange.staging import Contents
 from tongue_core.exchange.survey import Survey, survey_files
-from tongue_core.jobs import background
-from tongue_core.progress import CurvePoint
+from tongue_core.study import background
 from tongue_core.study.store import Study
-from tongue_ui.notices import shown_errors
 from tongue_ui.photos.questions import ask
-from tongue_ui.typed_paths import typed_path
+from tongue_ui.widgets.notices import shown_errors
+from tongue_ui.widgets.typed_paths import typed_path
 
 JOBS = "photos"
 LISTED_LINES = 500

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Sequence
 
 import streamlit as st
 
+from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
-from tongue_core.formats.encoding import encode_jpeg
 from tongue_core.study import copies, mending
 from tongue_core.study.diagnoses import Basis, study_diagnoses
 from tongue_core.study.erasing import BACKUPS_WARNING, crop_photo
 from tongue_core.study.photos import Photo, exclude, get_photo, load_pixels, preview_jpeg
 from tongue_core.study.store import Study
-from tongue_core.wording import counted
 from tongue_ui import session
-from tongue_ui.notices import shown_errors
-from tongue_ui.outcomes import conclude
-from tongue_ui.text import plain
+from tongue_ui.widgets.notices import shown_errors
+from tongue_ui.widgets.outcomes import conclude
+from tongue_ui.widgets.text import plain
 
 CROP_PREVIEW_SIDE = 720
 

@@ -6,17 +6,17 @@ from math import ceil
 
 import streamlit as st
 
+from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.study import gallery, mending
 from tongue_core.study.mending import Sitting
 from tongue_core.study.photos import Photo, count_photos, preview_jpeg, select_photos
 from tongue_core.study.splits import Side
 from tongue_core.study.store import Study
-from tongue_core.wording import counted
 from tongue_ui import session
 from tongue_ui.navigation import go_to
 from tongue_ui.photos import editing
-from tongue_ui.text import plain
+from tongue_ui.widgets.text import plain
 
 PAGE_PHOTOS = 20
 THUMBNAIL_SIDE = 320

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tongue_core.exchange.answers import IMPORTED, Answers, PatientFrom, Rest
+from tongue_core.exchange.import_choices import IMPORTED, Answers, PatientFrom, Rest
 from tongue_core.exchange.meanings import CLASS_WORDS
 from tongue_core.exchange.plan import make_plan
 from tongue_core.exchange.survey import Survey
@@ -12,7 +12,7 @@ from tongue_core.study.diagnoses import Basis, study_diagnoses
 from tongue_core.study.people import list_readers
 from tongue_core.study.store import Study
 from tongue_ui import session
-from tongue_ui.text import plain
+from tongue_ui.widgets.text import plain
 
 _ONE_PATIENT = "All are one patient's"
 _PATTERN = "The file name holds the patient id"

@@ -8,19 +8,18 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from tongue_core import preferences
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import packages, returns, staging
-from tongue_core.files import private_folder
-from tongue_core.jobs import background
-from tongue_core.paths import data_folder
+from tongue_core.runtime.files import private_folder
+from tongue_core.runtime.paths import data_folder
+from tongue_core.study import background, preferences
 from tongue_core.study.models import list_models
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.navigation import go_to
-from tongue_ui.outcomes import conclude
 from tongue_ui.study import JOBS
-from tongue_ui.typed_paths import ask_destination, take_destination
+from tongue_ui.widgets.outcomes import conclude
+from tongue_ui.widgets.typed_paths import ask_destination, take_destination
 
 _UNREAD = "Paint photos that nobody has painted"
 _SECOND = "Give a blind second reading"

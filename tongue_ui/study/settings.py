@@ -9,7 +9,7 @@ from tongue_core.study.mending import NO_PATIENT
 from tongue_core.study.queue import SECOND_READING_SHARE
 from tongue_core.study.splits import create_hold_out, create_paper_split, list_splits
 from tongue_core.study.store import Study
-from tongue_ui.outcomes import conclude
+from tongue_ui.widgets.outcomes import conclude
 
 _PAPER = "As in the screening paper: 10% test, 63% training, 27% validation"
 _BY_VALUE = "Hold out a site, or any other value of a table column"

@@ -8,12 +8,12 @@ import streamlit as st
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.exporting import LabelFormat, export_study
 from tongue_core.exchange.model_files import import_model, model_bytes
-from tongue_core.jobs import background
+from tongue_core.study import background
 from tongue_core.study.models import list_models
 from tongue_core.study.store import Study
-from tongue_ui.outcomes import conclude
 from tongue_ui.study import JOBS
-from tongue_ui.typed_paths import ask_destination, take_destination
+from tongue_ui.widgets.outcomes import conclude
+from tongue_ui.widgets.typed_paths import ask_destination, take_destination
 
 _FORMATS = {"Colour masks": LabelFormat.MASKS, "COCO": LabelFormat.COCO, "labelme": LabelFormat.LABELME}
 

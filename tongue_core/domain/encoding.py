@@ -1,0 +1,23 @@
+"""Pixels to bytes with no metadata, and masks back again."""
+
+import cv2
+import numpy as np
+
+from tongue_core.domain.arrays import Array, Mask, Rgb
+
+
+def encode_jpeg(pixels: Rgb, quality: int = 90) -> bytes:
+    flipped = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", flipped, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def encode_png(pixels: Array) -> bytes:
+    """A mask, an RGB picture or an RGBA overlay."""
+    if pixels.ndim == 3:
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
+    return cv2.imencode(".png", pixels)[1].tobytes()
+
+
+def decode_mask(png: bytes) -> Mask:
+    """A mask that `encode_png` wrote."""
+    return np.asarray(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED))

@@ -1,1 +1,0 @@
-"""The classes, strokes to pixels, and pixels to dots."""

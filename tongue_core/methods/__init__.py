@@ -1,0 +1,1 @@
+"""The default methods. They work on arrays and know nothing of a study."""

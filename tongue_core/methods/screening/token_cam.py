@@ -1,0 +1,34 @@
+"""Grad-CAM for the probe, on the patch tokens of every block that it reads.
+
+Each patch keeps its own gradient instead of the photo's mean gradient. The probe pools extremes, so
+the mean would spread over every patch what only a few of them caused.
+"""
+
+import numpy as np
+
+from tongue_core.domain.arrays import Array
+from tongue_core.methods.screening.pooling import EXTREME_PATCHES, MIDDLE_WEIGHTS, PARTS, by_channel
+from tongue_core.networks.features import SIDE
+
+
+def token_cam(tokens: Array, weights: Array) -> Array:
+    """A (SIDE, SIDE) map from 0 to 1 for each row of the head's `weights`.
+
+    It is the positive part of the logit's gradient times each token's departure from the photo's mean.
+    """
+    channels = by_channel(tokens)
+    ranked = np.sort(channels, axis=-1)
+    departures = channels - channels.mean(axis=-1, keepdims=True)
+    # The head is linear in the pooled parts, so a part's gradient is its weight over its patches.
+    members = (
+        np.ones(channels.shape, bool),
+        channels >= ranked[..., -EXTREME_PATCHES, None],
+        channels <= ranked[..., EXTREME_PATCHES - 1, None],
+        np.broadcast_to(MIDDLE_WEIGHTS, channels.shape),
+    )
+    patch_weights = weights.reshape(len(weights), len(tokens), PARTS, -1)[:, :, 1:]
+    maps = np.zeros((len(weights), SIDE * SIDE))
+    for part, member in enumerate(members):
+        maps += np.einsum("kbc,bcp->kp", patch_weights[:, :, part] / member.sum(axis=-1), departures * member)
+    maps = np.maximum(maps, 0)
+    return (maps / np.maximum(maps.max(axis=1, keepdims=True), 1e-12)).reshape(-1, SIDE, SIDE)

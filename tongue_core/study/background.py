@@ -1,0 +1,147 @@
+"""Jobs: long work in a process of its own, with its state on disk, so that it outlives a closed tab."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+
+from tongue_core.runtime.files import when_free, write_atomically
+from tongue_core.runtime.processes import child_environment, python_command
+from tongue_core.study.store import Study
+
+KEPT_ENDED_JOBS = 20
+Task = TypeVar("Task", bound=Callable[..., object])
+
+
+def task(function: Task) -> Task:
+    """Let a job run `function(study, *, progress, **arguments)`. If it gives back text, the user sees that.
+
+    A function with a `checkpoints` parameter gets a folder that survives until the job is done.
+    """
+    function.is_task = True  # type: ignore[attr-defined]
+    return function
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    title: str
+    group: str
+    """Which page shows it."""
+    task: str
+    arguments: dict[str, Any]
+    state: State = State.RUNNING
+    fraction: float = 0.0
+    message: str = "Starting"
+    seconds_left: float | None = None
+    curve: list[dict[str, Any]] = field(default_factory=list)
+    process: tuple[int, float] | None = None
+    """Its id and start time, since ids are reused."""
+
+
+def job_folder(study: Study, job_id: str) -> Path:
+    return study.folder / "jobs" / job_id
+
+
+def start(study: Study, title: str, group: str, function: Callable[..., object], **arguments: Any) -> Job:
+    """Run a `task` with JSON arguments. If the same job is already running, that one is given back."""
+    name = f"{function.__module__}:{function.__name__}"
+    arguments = json.loads(json.dumps(arguments))
+    jobs = list_jobs(study)
+    for job in jobs:
+        if job.state is State.RUNNING and (job.task, job.arguments) == (name, arguments):
+            return job
+    for old in [job for job in jobs if job.state is State.DONE][KEPT_ENDED_JOBS:]:
+        dismiss(study, old)
+    return _launch(study, Job(f"{time.time_ns()}-{uuid.uuid4().hex[:6]}", title, group, name, arguments))
+
+
+def resume(study: Study, job: Job) -> Job:
+    """Run an ended job again. It goes on from its checkpoints and from what the study already holds."""
+    job = get_job(study, job.id)
+    if job.state is State.RUNNING:
+        return job
+    (job_folder(study, job.id) / "cancel").unlink(missing_ok=True)
+    return _launch(study, replace(job, state=State.RUNNING, message="Resuming", seconds_left=None))
+
+
+def cancel(study: Study, job: Job) -> None:
+    """The job stops at its next report of progress."""
+    write_atomically(job_folder(study, job.id) / "cancel", b"", durable=False)
+
+
+def dismiss(study: Study, job: Job) -> None:
+    """Forget an ended job and its checkpoints."""
+    shutil.rmtree(job_folder(study, job.id), ignore_errors=True)
+
+
+def list_jobs(study: Study, group: str | None = None) -> list[Job]:
+    """Newest first."""
+    paths = sorted((study.folder / "jobs").glob("*/job.json"), reverse=True)
+    jobs = [get_job(study, path.parent.name) for path in paths]
+    return [job for job in jobs if group in (None, job.group)]
+
+
+def get_job(study: Study, job_id: str) -> Job:
+    job = _read(study, job_id)
+    if job.state is State.RUNNING and not _is_alive(job):
+        # Read again: it may have ended properly since the first read.
+        job = _read(study, job_id)
+        if job.state is State.RUNNING:
+            return replace(job, state=State.INTERRUPTED, message="It was interrupted.", seconds_left=None)
+    return job
+
+
+def save(study: Study, job: Job) -> None:
+    write_atomically(job_folder(study, job.id) / "job.json", json.dumps(asdict(job)).encode())
+
+
+def _read(study: Study, job_id: str) -> Job:
+    fields = json.loads(when_free((job_folder(study, job_id) / "job.json").read_bytes))
+    return Job(**{**fields, "state": State(fields["state"])})
+
+
+def _launch(study: Study, job: Job) -> Job:
+    detached: dict[str, Any] = {"start_new_session": True}
+    if sys.platform == "win32":
+        detached = {"creationflags": subprocess.CREATE_NO_WINDOW}
+    child = psutil.Popen(
+        python_command("tongue_core.jobs.runner", str(study.folder), job.id),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=child_environment(),
+        **detached,
+    )
+    job = replace(job, process=(child.pid, child.create_time()))
+    # The child waits for its input to close, so it finds this record in place.
+    with child.stdin:
+        save(study, job)
+    return job
+
+
+def _is_alive(job: Job) -> bool:
+    if job.process is None:
+        return False
+    try:
+        process = psutil.Process(job.process[0])
+        return abs(process.create_time() - job.process[1]) < 2 and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

@@ -1,0 +1,65 @@
+"""The first screen: open a study, create one, or try the demo."""
+
+import streamlit as st
+
+from tongue_core.demo.study import build_demo
+from tongue_core.study import background, preferences
+from tongue_core.study.people import ensure_reader
+from tongue_core.study.store import Study
+from tongue_ui import session
+from tongue_ui.study.colleagues import open_package
+from tongue_ui.widgets.notices import shown_errors
+from tongue_ui.widgets.text import plain
+from tongue_ui.widgets.typed_paths import typed_path
+
+DEMO_NAME = "Synthetic demo"
+DEMO_JOBS = "demo"
+
+
+def render() -> None:
+    st.title("TongueMap")
+    st.write(
+        "Label tongue photographs, train models on them and review the results. Nothing leaves this computer."
+    )
+    for column, panel in zip(st.columns(3, border=True), (_create, _open, _demo), strict=True):
+        with column, shown_errors():
+            if study := panel():
+                session.switch_study(study)
+                st.rerun()
+    with st.expander("A colleague sent me photos"), shown_errors():
+        open_package()
+
+
+def _create() -> Study | None:
+    st.subheader("New study")
+    with st.form("new_study", border=False):
+        name = st.text_input("Study name")
+        if st.form_submit_button("Create study", type="primary"):
+            return Study.create(preferences.default_study_folder(name))
+    return None
+
+
+def _open() -> Study | None:
+    st.subheader("Open a study")
+    for study in preferences.known_studies():
+        if st.button(
+            plain(study.name), key=preferences.study_key(study), help=plain(study.folder), width="stretch"
+        ):
+            return Study.open(study.folder)
+    with st.form("open_study", border=False):
+        folder = st.text_input("Study folder")
+        if st.form_submit_button("Open folder"):
+            return Study.open(typed_path(folder))
+    return None
+
+
+def _demo() -> Study | None:
+    st.subheader("Just looking?")
+    st.write("Drawn tongues with labels and models, ready in about a minute. First use downloads 88 MB.")
+    if not st.button("Open the demo study"):
+        return None
+    study = Study.create(preferences.default_study_folder(DEMO_NAME))
+    study.set_setting("synthetic", True)
+    preferences.remember(study, ensure_reader(study, "Demo reader").id)
+    background.start(study, "Preparing the demo study", DEMO_JOBS, build_demo)
+    return study

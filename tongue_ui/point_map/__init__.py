@@ -1,0 +1,1 @@
+"""The Point map page."""

@@ -1,0 +1,161 @@
+"""The Review page: a queue of photos, worst first, and a verdict on each with one key."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from tongue_core.domain.arrays import Array
+from tongue_core.evaluation import final, queue
+from tongue_core.evaluation.comparing import column_names, column_values, grouped
+from tongue_core.evaluation.queue import Filters
+from tongue_core.evaluation.results import Results
+from tongue_core.evaluation.samples import Sample
+from tongue_core.evaluation.screening_cases import ScreeningCases
+from tongue_core.evaluation.summary import SHOWN_CLASSES
+from tongue_core.reporting.tables import Table
+from tongue_core.study.models import Kind, list_models
+from tongue_core.study.people import list_readers
+from tongue_core.study.photos import Photo, get_photo
+from tongue_core.study.reviews import author_of
+from tongue_core.study.store import Study
+from tongue_ui import session
+from tongue_ui.navigation import stop_with_next_step
+from tongue_ui.review import photo_views, verdicts
+from tongue_ui.widgets import scope
+from tongue_ui.widgets.notices import cannot_assess
+from tongue_ui.widgets.tables import show_tables, style_tables
+from tongue_ui.widgets.text import plain
+
+PLACE_KEY = "review_place"
+
+
+def render(study: Study) -> None:
+    style_tables()
+    choices = st.container(horizontal=True, vertical_alignment="bottom")
+    with choices:
+        model, side = scope.pick_scope(study)
+    reviewer = session.require_reader()
+    if side is Sample.TEST and not final.openings(study, model).current:
+        stop_with_next_step(
+            "Test patients open after this model's final evaluation, on the Metrics page.", "metrics"
+        )
+    results = scope.require_results(study, model, Sample.CORRECTED if side is Sample.TEST else side)
+    scope.stop_if_empty(results)
+    filters = _filters(study, results, choices)
+    photos = queue.review_queue(study, results, filters)
+    if not len(photos):
+        st.info("No photo matches. Choose another class or kind of error, or clear the filters.")
+        return
+
+    waiting = ~np.isin(photos, queue.reviewed_photos(study, results))
+    queue_key = (model.id, side, filters)
+    place = _place(queue_key, photos, waiting)
+    photo = get_photo(study, int(photos[place]), model.split)
+    reader = author_of(study, model.kind, getattr(photo, model.kind.truth_column))
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    left = f"{waiting.sum():,} to review" if waiting.any() else "**all reviewed**"
+    bar.markdown(
+        f"**{place + 1} of {len(photos):,}** · {plain(photo.name)} · patient {plain(photo.patient)} · "
+        f"read by {plain(reader.name)} · {left}",
+        width="stretch",
+    )
+    show_tables(_show_photo(study, results, photo, filters, bar))
+
+    def move(steps: int) -> None:
+        st.session_state[PLACE_KEY] = queue_key, int(photos[(place + steps) % len(photos)])
+
+    # To the next photo that waits, going round past the end.
+    onward = 1 + int(np.argmax(np.roll(waiting, -place - 1)))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        verdicts.ask(study, model, photo, reviewer, then=partial(move, onward))
+        st.button("Previous", on_click=move, args=(-1,), shortcut="P", disabled=place == 0)
+        st.button("Next", on_click=move, args=(1,), shortcut="N", disabled=place + 1 == len(photos))
+    verdicts.show_earlier(study, model, photo)
+    photo_views.show_visits(study, photo, results)
+    scope.warn_if_stale(study, model)
+
+
+def _filters(study: Study, results: Results, row: Any) -> Filters:
+    model, regions = results.model, results.model.kind is Kind.REGIONS
+    classes = [label.word for label in SHOWN_CLASSES] if regions else ScreeningCases.of(results).classes
+    optional: dict[str, Any] = {"index": None, "placeholder": "Any"}
+    class_name = row.selectbox("Class", classes, width=150, **optional)
+    error = row.selectbox("Kind of error", list(queue.error_kinds(results)), width=200, **optional)
+    readers = {reader.name: reader.id for reader in list_readers(study)}
+    with row.popover("More filters"):
+        reader = st.selectbox("Read by", list(readers), **optional)
+        column = st.selectbox("Column", column_names(study), **optional)
+        groups = sorted(set(grouped(column_values(study, results.photos, column)))) if column else []
+        group = st.selectbox("Value", groups, disabled=not column, **optional)
+
+    clicked: scope.Selection | None = st.session_state.get(scope.SELECTION_KEY)
+    if clicked and (clicked.model_id, clicked.on_test) != (model.id, results.sample is not Sample.TRAINING):
+        clicked = None
+    # Always there, so that what follows keeps its place on the page.
+    notes = st.container(horizontal=True, vertical_alignment="center")
+    if clicked:
+        label = f"Only {plain(clicked.title)}"
+        notes.button(
+            label, icon=":material/close:", on_click=st.session_state.pop, args=(scope.SELECTION_KEY, None)
+        )
+    if error == queue.LABEL_ERRORS:
+        notes.caption("A fit that never saw the patient contradicts these labels, firmest first.")
+    return Filters(
+        class_name or (clicked.class_name if clicked else None),
+        error,
+        readers.get(reader or ""),
+        (column, group) if column and group else None,
+        clicked.photos if clicked else None,
+    )
+
+
+def _place(queue_key: object, photos: Array, waiting: Array) -> int:
+    """Where the reviewer left this queue, or else its worst photo that has no verdict."""
+    kept_for, photo_id = st.session_state.get(PLACE_KEY, (None, None))
+    place = int(np.argmax(photos == photo_id if kept_for == queue_key and photo_id in photos else waiting))
+    st.session_state[PLACE_KEY] = queue_key, int(photos[place])
+    return place
+
+
+def _show_photo(study: Study, results: Results, photo: Photo, filters: Filters, bar: Any) -> Table:
+    model, regions = results.model, results.model.kind is Kind.REGIONS
+    hidden = {"label_visibility": "collapsed"}
+    view = photo_views.BARE
+    if regions:
+        view = bar.segmented_control(
+            "View", photo_views.VIEWS, default=photo_views.DOTS, required=True, **hidden
+        )
+    screening_models = list_models(study, Kind.SCREENING)
+    explain = bool(screening_models) and bar.toggle("Grad-CAM", value=not regions)
+    models, notes = [model], st.container()
+    if others := scope.other_models(study, model):
+        name = bar.selectbox(
+            "Second model", list(others), None, placeholder="Beside another model", width=210, **hidden
+        )
+        if name and results.sample is not Sample.TRAINING and not final.openings(study, others[name]).current:
+            notes.caption(
+                f"{plain(name)} needs its own final evaluation before it is shown on test patients."
+            )
+        elif name:
+            models.append(others[name])
+
+    answers: dict[str, Any] = {}
+    for each in models:
+        answer = queue.unseen_answer(study, each, results.sample, photo.id)
+        if answer is None:
+            notes.caption(
+                f"{plain(each.name)} has no answer for this photo from a fit that left its patient out."
+            )
+            continue
+        answers[each.name] = answer
+        if answer.reason:
+            with notes:
+                cannot_assess(f"{each.name}: {answer.reason}")
+    if regions:
+        explainer = screening_models[0] if explain else None
+        return photo_views.show_regions(study, photo, answers, filters.label, view, explainer)
+    return photo_views.show_screening(
+        study, photo, answers, [each for each in models if each.name in answers], explain
+    )

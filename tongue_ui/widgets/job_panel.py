@@ -1,0 +1,74 @@
+"""Background jobs on a page: progress, time left, the learning curve, cancel and resume."""
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from tongue_core.study import background
+from tongue_core.study.background import Job, State
+from tongue_core.study.store import Study
+from tongue_ui.widgets.plots import show_chart
+from tongue_ui.widgets.text import plain
+
+SECONDS_BETWEEN_REFRESHES = 1
+
+
+def show_jobs(study: Study, group: str) -> bool:
+    """Show the group's running jobs and the last to end, and say whether any is running.
+
+    The whole page runs again when a job ends.
+    """
+    jobs = background.list_jobs(study, group)
+    running = [job for job in jobs if job.state is State.RUNNING]
+    for job in running:
+        _running(study, job.id)
+    for job in jobs:
+        if job.state is not State.RUNNING and (job.state is not State.DONE or job is jobs[0]):
+            _ended(study, job)
+    return bool(running)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(5, round(seconds / 5) * 5)} seconds"
+    return f"{round(seconds / 60)} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+
+
+def show_curve(curve: list[dict], key: str) -> None:
+    figure = go.Figure()
+    for field, name, dash in (("loss", "Training", "solid"), ("validation_loss", "Validation", "dash")):
+        figure.add_scatter(
+            x=list(range(1, len(curve) + 1)),
+            y=[point.get(field) for point in curve],
+            text=[point.get("stage") for point in curve],
+            name=name,
+            line_dash=dash,
+        )
+    show_chart(figure.update_layout(height=240, xaxis_title="Epoch", yaxis_title="Loss"), key)
+
+
+@st.fragment(run_every=SECONDS_BETWEEN_REFRESHES)
+def _running(study: Study, job_id: str) -> None:
+    job = background.get_job(study, job_id)
+    if job.state is not State.RUNNING:
+        st.rerun()
+    with st.container(border=True):
+        left = "" if job.seconds_left is None else f" · about {duration(job.seconds_left)} left"
+        st.progress(job.fraction, f"**{plain(job.title)}** · {plain(job.message)}{left}")
+        if job.curve:
+            show_curve(job.curve, f"curve_{job.id}")
+        if st.button("Cancel", key=f"cancel_{job.id}"):
+            background.cancel(study, job)
+
+
+def _ended(study: Study, job: Job) -> None:
+    if job.state is State.DONE:
+        st.success(plain(job.message))
+        return
+    show = st.error if job.state is State.FAILED else st.warning
+    show(f"**{plain(job.title)}** · {plain(job.message)}")
+    with st.container(horizontal=True):
+        label = "Try again" if job.state is State.FAILED else "Resume"
+        if st.button(label, key=f"resume_{job.id}"):
+            background.resume(study, job)
+            st.rerun()
+        st.button("Dismiss", key=f"dismiss_{job.id}", on_click=background.dismiss, args=(study, job))

@@ -1,0 +1,97 @@
+"""Plotly figures on a page, and photos with dots on them."""
+
+import base64
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from tongue_core.domain.arrays import Dots, Probabilities
+from tongue_core.domain.classes import CLASSES, SCREEN_COLOURS, Label
+from tongue_core.domain.dots import dot_centres
+
+# Shape tells the classes apart without colour. Red is faint: in Grad-CAM it means importance.
+DOT_STYLES = {
+    Label.ABNORMAL: {"symbol": "square", "size": 11, "opacity": 1.0},
+    Label.NORMAL: {"symbol": "circle", "size": 9, "opacity": 1.0},
+    Label.OTHER: {"symbol": "circle", "size": 4, "opacity": 0.55},
+    Label.UNSURE: {"symbol": "diamond", "size": 9, "opacity": 1.0},
+}
+
+
+def show_chart(figure: go.Figure, key: str, **options: Any) -> Any:
+    """`options` go to `st.plotly_chart`."""
+    if figure.layout.margin.l is None:
+        figure.update_layout(margin={"l": 0, "r": 0, "t": 30, "b": 0})
+    # Plotly's toolbar links to its makers' site and can upload a chart there, so list what it may hold.
+    config = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]]}
+    return st.plotly_chart(figure, key=key, config=config, **options)
+
+
+def css_colour(label: Label) -> str:
+    return f"rgb{SCREEN_COLOURS[label]}"
+
+
+def add_picture(
+    figure: go.Figure, encoded: bytes, shape: tuple[int, int], *, opacity: float = 1.0, **cell: int
+) -> None:
+    """Stretch a JPEG or PNG over axes that count the photo's pixels. `cell` is a subplot's row and col."""
+    height, width = shape
+    kind = "png" if encoded.startswith(b"\x89PNG") else "jpeg"
+    source = f"data:image/{kind};base64,{base64.b64encode(encoded).decode()}"
+    # Plotly draws only the first of two pictures that have exactly the same place.
+    nudge = len(figure.layout.images) * 1e-6
+    placement = {"xref": "x", "yref": "y", "x": nudge, "y": 0, "sizex": width, "sizey": height}
+    figure.add_layout_image(
+        {"source": source, "sizing": "stretch", "layer": "below", "opacity": opacity, **placement}, **cell
+    )
+    anchor = figure.layout.images[-1].xref
+    figure.update_xaxes(range=[0, width], visible=False, constrain="domain", **cell)
+    figure.update_yaxes(range=[height, 0], visible=False, constrain="domain", scaleanchor=anchor, **cell)
+
+
+def add_dots(
+    figure: go.Figure,
+    dots: Dots,
+    shape: tuple[int, int],
+    probabilities: Probabilities | None = None,
+    *,
+    legend: bool = True,
+    **cell: int,
+) -> None:
+    """A trace a class. With `probabilities`, hovering a dot shows them."""
+    ys, xs = dot_centres(*shape)
+    for label, style in DOT_STYLES.items():
+        rows, columns = np.nonzero(dots == label)
+        hover = [label.word.capitalize()] * len(rows)
+        if probabilities is not None:
+            hover = [
+                "<br>".join(f"{each.word.capitalize()} {dot[each]:.0%}" for each in reversed(CLASSES))
+                for dot in probabilities[rows, columns]
+            ]
+        outline = {"color": "white", "width": 0 if label is Label.OTHER else 1}
+        figure.add_scatter(
+            x=xs[columns],
+            y=ys[rows],
+            mode="markers",
+            marker={**style, "color": css_colour(label), "line": outline},
+            name=label.word.capitalize(),
+            legendgroup=label.word,
+            showlegend=legend,
+            text=hover,
+            hoverinfo="text",
+            **cell,
+        )
+
+
+def photo_layout(figure: go.Figure, height: int = 600) -> go.Figure:
+    legend = {
+        "orientation": "h",
+        "x": 0.5,
+        "xanchor": "center",
+        "y": 0,
+        "yanchor": "top",
+        "itemsizing": "trace",
+    }
+    return figure.update_layout(height=height, legend=legend, plot_bgcolor="rgba(0,0,0,0)")

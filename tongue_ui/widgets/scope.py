@@ -1,0 +1,116 @@
+"""Which model and which patients Review and Metrics are about. The two pages share the choice."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from tongue_core.domain.arrays import Array
+from tongue_core.evaluation.records import score_photos
+from tongue_core.evaluation.results import Results, Unscored, load_results, scored_results
+from tongue_core.evaluation.samples import Sample
+from tongue_core.evaluation.staleness import changes_since_training
+from tongue_core.study import background
+from tongue_core.study.background import State
+from tongue_core.study.models import Model, list_models
+from tongue_core.study.store import Study
+from tongue_ui.navigation import go_to, stop_with_next_step
+from tongue_ui.widgets.job_panel import show_jobs
+from tongue_ui.widgets.text import plain
+
+MODEL_KEY = "evidence_model"
+SELECTION_KEY = "review_selection"
+SIDES = {Sample.TRAINING: "Training, out of fold", Sample.TEST: "Test"}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Photos that were clicked on the Metrics page."""
+
+    model_id: int
+    on_test: bool
+    title: str
+    photos: tuple[int, ...]
+    class_name: str | None = None
+
+
+def pick_scope(study: Study) -> tuple[Model, Sample]:
+    """Training patients by default. An address may name the model, as `?model=NAME`."""
+    models = {model.name: model for model in list_models(study)}
+    if not models:
+        stop_with_next_step("There is no model yet. Train one first.", "train")
+    if (wanted := st.query_params.pop("model", None)) in models:
+        st.session_state[MODEL_KEY] = wanted
+    model = models[st.selectbox("Model", list(models), key=MODEL_KEY, persist_state="session", width=230)]
+    side = st.segmented_control(
+        "Patients",
+        list(SIDES),
+        default=Sample.TRAINING,
+        format_func=SIDES.__getitem__,
+        required=True,
+        key="evidence_side",
+        persist_state="session",
+        help="Out of fold, each training patient is answered by a fit that left them out. "
+        "Use that day to day, and keep the test patients for the end.",
+    )
+    return model, side or Sample.TRAINING
+
+
+def other_models(study: Study, model: Model) -> dict[str, Model]:
+    return {other.name: other for other in list_models(study, model.kind) if other.id != model.id}
+
+
+def warn_if_stale(study: Study, model: Model) -> None:
+    if changes := changes_since_training(study, model):
+        st.warning(f"{plain(changes)} Train again to bring the model up to date.", icon=":material/history:")
+
+
+def show_unfinished(study: Study, group: str) -> bool:
+    """Show the group's jobs unless they are all done, and say whether it did."""
+    unfinished = any(job.state is not State.DONE for job in background.list_jobs(study, group))
+    if unfinished:
+        show_jobs(study, group)
+    return unfinished
+
+
+def job_button(
+    study: Study, label: str, group: str, function: Callable[..., object], **arguments: Any
+) -> None:
+    """A button that starts a job, and gives way to the job's progress."""
+    if not show_unfinished(study, group) and st.button(label, type="primary"):
+        background.start(study, label, group, function, **arguments)
+        st.rerun()
+
+
+def require_results(study: Study, model: Model, sample: Sample) -> Results:
+    """The current results. While a job has to score photos first, the page stops at its progress."""
+    try:
+        return load_results(study, model, sample)
+    except Unscored as unscored:
+        group = f"scores {model.id} {sample}"
+        if not unscored.quick and show_unfinished(study, group):
+            st.stop()
+        if not unscored.quick:
+            background.start(
+                study, "Scoring the photos", group, score_photos, model_name=model.name, sample=sample
+            )
+            st.rerun()
+    with st.spinner("Scoring the photos"):
+        return scored_results(study, model, sample)
+
+
+def stop_if_empty(results: Results) -> None:
+    if not len(results):
+        stop_with_next_step(
+            "This model has no training photo left to be scored on. Label photos and train again.",
+            "train",
+        )
+
+
+def open_in_review(results: Results, title: str, photos: Array, class_name: str | None = None) -> None:
+    on_test = results.sample is not Sample.TRAINING
+    st.session_state[SELECTION_KEY] = Selection(
+        results.model.id, on_test, title, tuple(photos.tolist()), class_name
+    )
+    go_to("review")

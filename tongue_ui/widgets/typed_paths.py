@@ -1,0 +1,30 @@
+"""Asking for a place on this computer. Large files never pass through the browser."""
+
+from datetime import datetime
+from pathlib import Path
+
+import streamlit as st
+
+from tongue_core.errors import TongueMapError
+from tongue_core.runtime.paths import data_folder
+from tongue_core.study.store import Study
+
+
+def typed_path(text: str) -> Path:
+    # Windows copies a path with quotes around it.
+    path = Path(text.strip().strip("\"'")).expanduser()
+    if not path.is_absolute():
+        raise TongueMapError(f"Give the whole path, such as {Path.home() / 'Pictures'}.")
+    return path
+
+
+def ask_destination(study: Study, label: str, what: str, suffix: str = "") -> str:
+    """The default is beside the studies, and not in Documents, which is often copied to a cloud."""
+    moment = st.session_state.setdefault("destination_time", f"{datetime.now():%Y-%m-%d %H.%M.%S}")
+    return st.text_input(label, str(data_folder() / "saved" / f"{study.name} {what} {moment}{suffix}"))
+
+
+def take_destination(text: str) -> str:
+    """The next default will be a new name."""
+    st.session_state.pop("destination_time", None)
+    return str(typed_path(text))
