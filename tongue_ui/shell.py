@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from tongue_core.runtime.error_log import explain
 from tongue_core.runtime.paths import ASSETS
 from tongue_core.study.people import list_readers
 from tongue_core.study.store import Study
@@ -33,6 +34,12 @@ def run_shell() -> None:
                 "Synthetic demo study: drawn pictures, no patients", icon=":material/science:", color="orange"
             )
         chosen.run()
+
+
+def show_failure(error: Exception) -> bool:
+    """For whatever a page, a fragment or a callback lets through. True keeps Streamlit's own box away."""
+    st.error(plain(explain(error)))
+    return True
 
 
 def _study_and_reader(study: Study) -> None:

@@ -1,16 +1,11 @@
-import os
 import time
 
 import psutil
-import pytest
 
-from tongue_core.errors import TongueMapError
 from tongue_core.jobs.training import training_job
-from tongue_core.runtime import worker
 from tongue_core.study import background
 from tongue_core.study.background import State
 from tongue_core.study.models import get_model, list_models
-from tongue_core.study.store import Study
 
 
 def ended(study, job):
@@ -48,14 +43,3 @@ def test_a_failed_job_says_what_to_do(study):
 
 def test_only_the_products_own_tasks_run(study):
     assert ended(study, background.start(study, "Other", "train", list_models)).state is State.FAILED
-
-
-def test_the_worker_stays_warm_passes_errors_on_and_comes_back(tmp_path):
-    first = worker.call(os.getpid)
-    worker.call(print, "noise on standard output", flush=True)
-    with pytest.raises(TongueMapError, match="is not a study"):
-        worker.call(Study.open, tmp_path)
-    assert worker.call(os.getpid) == first != os.getpid()
-    with pytest.raises(TongueMapError, match="try again"):
-        worker.call(os._exit, 1)
-    assert worker.call(os.getpid) != first

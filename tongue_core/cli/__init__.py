@@ -1,23 +1,52 @@
-"""The `tonguemap` command. Each module here that has `COMMANDS` adds them."""
+"""The `tonguemap` command."""
 
-import importlib
 import pkgutil
 import sys
 from collections.abc import Sequence
 
 import click
 
-from tongue_core.errors import TongueMapError, file_failure
+from tongue_core.runtime.error_log import explain
+
+COMMANDS = {
+    "app": "dashboard:app",
+    "import": "importing:import_",
+    "train": "training:train",
+    "predict": "predicting:predict",
+    "evaluate": "evaluating:evaluate",
+    "report": "evaluating:report",
+    "compare": "reproducing:compare",
+    "export": "exchanging:export",
+    "export-model": "exchanging:export_model",
+    "import-model": "exchanging:import_model",
+    "package": "exchanging:package",
+    "backup": "upkeep:backup",
+    "restore": "upkeep:restore",
+    "check": "upkeep:check",
+    "merge-patients": "upkeep:merge_patients",
+    "withdraw": "upkeep:withdraw",
+    "weights": "training:weights",
+}
+"""Each command, in the order of `--help`, with its module and function in this package."""
+
+
+class LazyGroup(click.Group):
+    """Imports only the command that is run, so that none waits for the libraries of the others."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return pkgutil.resolve_name(f"{__name__}.{COMMANDS[cmd_name]}") if cmd_name in COMMANDS else None
+
+
+@click.group(cls=LazyGroup)
+def tonguemap() -> None:
+    """Find, label and follow lesions in mouth photographs, train models and review the results."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    group = click.Group("tonguemap", help="Label tongue photographs, train models and review the results.")
-    for module in pkgutil.iter_modules(__path__):
-        for command in getattr(importlib.import_module(f"{__name__}.{module.name}"), "COMMANDS", ()):
-            group.add_command(command)
     try:
-        group.main(arguments, prog_name="tonguemap")
-    except TongueMapError as error:
-        sys.exit(str(error))
-    except OSError as error:
-        sys.exit(file_failure(error))
+        tonguemap.main(arguments, prog_name="tonguemap")
+    except Exception as error:
+        sys.exit(explain(error))

@@ -25,6 +25,3 @@ def app(folder: Path | None, port: int | None) -> None:
     os.environ.update(STREAMLIT_SERVER_ADDRESS="127.0.0.1", STREAMLIT_BROWSER_GATHER_USAGE_STATS="false")
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *([f"--server.port={port}"] if port else [])]
     runpy.run_module("streamlit", run_name="__main__")
-
-
-COMMANDS = [app]

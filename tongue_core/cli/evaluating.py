@@ -97,6 +97,3 @@ def report(
     if downloads:
         write_atomically(downloads, made.downloads())
     click.echo(f"Wrote {out}.")
-
-
-COMMANDS = [evaluate, report]

@@ -99,6 +99,3 @@ def return_(folder: Path, file: Path) -> None:
 def merge(folder: Path, file: Path) -> None:
     """Add a colleague's returned work to the study that sent the package."""
     click.echo("\n".join(returns.merge_work(Study.open(folder), file, progress=TerminalProgress())))
-
-
-COMMANDS = [export, export_model, import_model, package]

@@ -105,6 +105,3 @@ def _asked(study: Study, questions: Questions) -> Iterator[str]:
             f"The study has no class {', '.join(map(repr, questions.diagnoses))}: "
             f"give --diagnosis NAME=CLASS with one of {', '.join(classes)}, or NAME=NAME to add it."
         )
-
-
-COMMANDS = [import_]

@@ -45,6 +45,3 @@ def _line(path: Path, fields: dict[str, Any]) -> tuple[float, str]:
     if (share := fields["abnormal_share"]) is None:
         return 2, f"{path}: no tongue found"
     return share, f"{path}: {share:.0%} of the tongue abnormal"
-
-
-COMMANDS = [predict]

@@ -31,6 +31,3 @@ def compare(folder: Path, max_epochs: int, split: str) -> None:
             study, max_epochs=max_epochs, split=split, progress=TerminalProgress(), checkpoints=checkpoints
         )
     click.echo("\n\n".join(map(str, [comparison.describe(), *experiment_tables(comparison)])))
-
-
-COMMANDS = [compare]

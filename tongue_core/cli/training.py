@@ -70,6 +70,3 @@ def weights(folder: Path, default_only: bool) -> None:
     click.echo(
         f"Copy {folder} to the other computer, and set {pretrained.FOLDER_VARIABLE} there to its path."
     )
-
-
-COMMANDS = [train, weights]

@@ -57,6 +57,3 @@ def _report(faults: list[str]) -> None:
     if faults:
         raise TongueMapError("\n".join(faults))
     click.echo("The study is whole.")
-
-
-COMMANDS = [backup, restore, check, merge_patients, withdraw]

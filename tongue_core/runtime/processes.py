@@ -8,11 +8,15 @@ import tongue_core
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
-    # -P keeps the working folder, which may be a user's folder of anything, off the import path.
-    return [sys.executable, "-P", "-m", module, *arguments]
+    return [sys.executable, "-m", module, *arguments]
 
 
 def child_environment() -> dict[str, str]:
     """Lets the child import this very copy of the product, installed or not."""
     search_path = [str(Path(tongue_core.__file__).resolve().parent.parent), os.environ.get("PYTHONPATH")]
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, search_path))}
+    return {
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
+        # Keeps the working folder, which may be a user's folder of anything, off the import path.
+        "PYTHONSAFEPATH": "1",
+    }

@@ -1,68 +1,120 @@
-"""The one warm process that runs networks for the pages, so that none loads in the Streamlit process."""
+"""The warm processes that run networks for the pages, so that none loads in the Streamlit process.
+
+There are two. `call` is for answers, which can take seconds and come in batches. `call_for_reader` is for
+what a reader waits for while painting, and never queues behind an answer.
+"""
 
 import os
-import pickle
-import subprocess
-import sys
+import signal
 import threading
-import traceback
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+import psutil
+from filelock import FileLock, Timeout
+from loky import ProcessPoolExecutor
+
 from tongue_core.errors import TongueMapError
-from tongue_core.runtime.processes import child_environment, python_command
+from tongue_core.runtime.error_log import explain
+from tongue_core.runtime.files import private_folder
+from tongue_core.runtime.paths import data_folder
+from tongue_core.runtime.processes import child_environment
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_turn = threading.Lock()
-_process: subprocess.Popen[bytes] | None = None
+MOST_GROWTH_BYTES = 1_000_000_000
+"""A worker that has grown by this much since its first call is replaced when its present call ends."""
+SECONDS_TO_DIE = 30
 
 
-def call(function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-    """Run a module-level function in the worker, and give back its result or raise its error."""
-    global _process
-    request = pickle.dumps((function, args, kwargs))
-    with _turn:
-        if _process is None or _process.poll() is not None:
-            _process = subprocess.Popen(
-                python_command(__name__),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=child_environment(),
+class Worker:
+    """One process that answers calls in turn. It starts when first needed, and again if it dies."""
+
+    def __init__(self) -> None:
+        self._executor: ProcessPoolExecutor | None = None
+        self._changing = threading.Lock()
+
+    def call(
+        self, function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
+        """Run a module-level function that is safe to repeat. Any failure is raised as a TongueMapError."""
+        # The second try is for a process that an erasure has ended, perhaps while it was idle.
+        for _ in range(2):
+            executor = self._started()
+            try:
+                return executor.submit(_explaining_failure, partial(function, *args, **kwargs)).result()
+            except BrokenExecutor:
+                with self._changing:
+                    if self._executor is executor:
+                        self._executor = None
+        raise TongueMapError("The process that gives answers stopped: close other programs and try again.")
+
+    def _started(self) -> ProcessPoolExecutor:
+        with self._changing:
+            # loky, because the standard library's workers would run Streamlit's last page as their __main__.
+            self._executor = self._executor or ProcessPoolExecutor(
+                1,
+                initializer=_settle_in,
+                initargs=(os.getpid(), _register()),
+                env={**child_environment(), "LOKY_MAX_MEMORY_LEAK_SIZE": str(MOST_GROWTH_BYTES)},
             )
-        assert _process.stdin and _process.stdout
-        try:
-            _process.stdin.write(request)
-            _process.stdin.flush()
-            result, error = pickle.load(_process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError) as broken:
-            _process.kill()
-            _process = None
-            raise TongueMapError(
-                "The prediction process stopped: close other programs and try again."
-            ) from broken
-    if error is not None:
-        raise error
-    return result
+            return self._executor
 
 
-def _serve() -> None:
-    """Answer calls until the parent closes the pipe or dies."""
-    # Libraries print to standard output, so the replies take it over and they get standard error.
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        function, args, kwargs = pickle.load(sys.stdin.buffer)
-        try:
-            reply = pickle.dumps((function(*args, **kwargs), None))
-        except TongueMapError as error:
-            reply = pickle.dumps((None, error))
-        except Exception:
-            reply = pickle.dumps((None, RuntimeError(traceback.format_exc())))
-        replies.write(reply)
-        replies.flush()
+call = Worker().call
+call_for_reader = Worker().call
 
 
-if __name__ == "__main__":
-    _serve()
+def stop_all() -> None:
+    """End the workers of every dashboard of this user, and with them whatever they remember of any photo.
+
+    When this returns, they write nothing more. A call that was cut short is made again in a new process.
+    """
+    # One caller at a time, so that a lock which is held always means a living worker.
+    with FileLock(_register() / "stopping"):
+        for entry in _register().glob("*.lock"):
+            held = FileLock(entry)
+            try:
+                held.acquire(blocking=False)
+            except Timeout:
+                with suppress(psutil.NoSuchProcess):
+                    psutil.Process(int(entry.stem)).kill()
+                held.acquire(timeout=SECONDS_TO_DIE)
+            held.release()
+            entry.unlink(missing_ok=True)
+
+
+def _register() -> Path:
+    """Each living worker holds the lock here that is named after its process id."""
+    return private_folder(data_folder() / "workers")
+
+
+def _settle_in(parent_id: int, register: Path) -> None:
+    # Ctrl+C in the console is for the dashboard, which then ends its workers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    held = FileLock(register / f"{os.getpid()}.lock", thread_local=False)
+    held.acquire()
+    threading.Thread(target=_end_with, args=(parent_id, held), daemon=True).start()
+
+
+def _end_with(parent_id: int, held: FileLock) -> None:
+    """A dashboard that is killed cannot tell its workers to stop."""
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent_id).wait()
+    held.release()
+    Path(held.lock_file).unlink(missing_ok=True)
+    os._exit(0)
+
+
+def _explaining_failure(work: Callable[[], Result]) -> Result:
+    try:
+        return work()
+    except TongueMapError:
+        raise
+    except Exception as error:
+        raise TongueMapError(explain(error)) from None
