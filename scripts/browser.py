@@ -5,15 +5,16 @@ import shutil
 import socket
 import sys
 import time
-import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, Page, ViewportSize, sync_playwright
 
+from tongue_core.runtime import entrance
 from tongue_core.runtime.paths import APP_FOLDER, data_folder
 from tongue_core.study import preferences
 from tongue_core.study.people import ensure_reader
@@ -32,32 +33,55 @@ runpy.run_module("streamlit", run_name="__main__")
 class Dashboard:
     process: psutil.Process
     url: str
+    secret: str
+
+    @property
+    def link(self) -> str:
+        """What the console prints: a tab that opens it is let in, with every other tab of its context."""
+        return f"{self.url}/?{entrance.SECRET_PARAMETER}={self.secret}"
+
+    def admit(self, context: BrowserContext) -> None:
+        """The same, without opening a page."""
+        context.request.get(self.link, max_redirects=0)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_until_answering(process: psutil.Popen, port: int) -> None:
+    while process.poll() is None:
+        with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as connection:
+            connection.request("GET", "/")
+            connection.getresponse()
+            return
+        time.sleep(0.05)
+    raise RuntimeError("The dashboard did not start.")
+
+
+def kill_with_children(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        for started in [process, *process.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                started.kill()
+        process.wait()
 
 
 @contextmanager
-def dashboard(home: Path) -> Iterator[Dashboard]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+def dashboard(home: Path, port: int | None = None) -> Iterator[Dashboard]:
+    port = port or free_port()
     options = [f"--server.port={port}", "--server.headless=true"]
     process = psutil.Popen(
         [sys.executable, "-c", _SERVER, "run", str(APP_FOLDER / "app.py"), *options],
         cwd=home,
         env={**os.environ, "TONGUEMAP_HOME": str(home)},
     )
-    url = f"http://127.0.0.1:{port}"
     try:
-        while True:
-            with suppress(OSError), urllib.request.urlopen(f"{url}/_stcore/health"):
-                break
-            if process.poll() is not None:
-                raise RuntimeError("The dashboard did not start.")
-            time.sleep(0.2)
-        yield Dashboard(process, url)
+        wait_until_answering(process, port)
+        yield Dashboard(process, f"http://127.0.0.1:{port}", (home / "entrance" / "secret").read_text())
     finally:
-        with suppress(psutil.NoSuchProcess):
-            for started in [*process.children(recursive=True), process]:
-                with suppress(psutil.NoSuchProcess):
-                    started.kill()
+        kill_with_children(process)
 
 
 @contextmanager
@@ -77,6 +101,7 @@ def label_page(study: Study, reader: str = "Reader A") -> Iterator[Page]:
     preferences.remember(study, ensure_reader(study, reader).id)
     with dashboard(data_folder()) as server, chromium() as browser:
         tab = browser.new_page(viewport=VIEWPORT)
+        server.admit(tab.context)
         tab.set_default_timeout(180_000)
         tab.goto(f"{server.url}/label")
         yield tab

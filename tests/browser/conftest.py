@@ -40,6 +40,7 @@ def browser():
 def visit(server, browser):
     """`visit(study, "label", photo=3)` opens that page in a new tab, as Reader A unless told otherwise."""
     context = browser.new_context(viewport=VIEWPORT)
+    server.admit(context)
     context.add_init_script(WATCH_SOCKET)
     context.set_default_timeout(PATIENCE_MS)
 

@@ -2,12 +2,15 @@
 
 import os
 import runpy
+import socket
 import sys
 from pathlib import Path
 
 import click
 
 from tongue_core.cli.terminal import PATH
+from tongue_core.errors import TongueMapError
+from tongue_core.runtime import entrance
 from tongue_core.runtime.paths import APP_FOLDER
 from tongue_core.study import preferences
 from tongue_core.study.store import Study
@@ -15,13 +18,48 @@ from tongue_core.study.store import Study
 
 @click.command()
 @click.argument("folder", metavar="[STUDY]", type=PATH, required=False)
-@click.option("--port", type=click.IntRange(1, 65535), help="By default, the first free port from 8501.")
-def app(folder: Path | None, port: int | None) -> None:
-    """Open the dashboard, on STUDY or else on the last study."""
+@click.option(
+    "--port", type=click.IntRange(1, 65535), help="By default the last one, or else the first free from 8501."
+)
+@click.option(
+    "--no-browser", is_flag=True, envvar="STREAMLIT_SERVER_HEADLESS", help="Only print the link to open."
+)
+def app(folder: Path | None, port: int | None, no_browser: bool) -> None:
+    """Open the dashboard, on STUDY or else on the last study. If it is running already, show that one."""
     if folder:
         preferences.remember(Study.create(folder))
-    # Streamlit takes its settings from the .streamlit folder beside the script. These two matter too
+    entrance.wait_for_turn_to_start()
+    serving = [running for running in entrance.serving_ports() if port in (None, running)]
+    if not serving:
+        _serve(port, no_browser)
+        return
+    entrance.end_turn()
+    link = entrance.link(serving[0])
+    click.echo(f"TongueMap is already running: {link}")
+    if not no_browser:
+        entrance.open_browser(link)
+
+
+def _serve(port: int | None, no_browser: bool) -> None:
+    if port and not _is_free(port):
+        raise TongueMapError(f"Another program is using port {port}: choose another, or leave --port out.")
+    # A browser keeps bookmarks and unsent strokes by port, so go back to the last one if possible.
+    if not port and (last := entrance.last_port()) and _is_free(last):
+        port = last
+    # Streamlit takes its settings from the .streamlit folder beside the script. The first two matter too
     # much to be left to a user's own Streamlit settings.
-    os.environ.update(STREAMLIT_SERVER_ADDRESS="127.0.0.1", STREAMLIT_BROWSER_GATHER_USAGE_STATS="false")
+    os.environ.update(
+        STREAMLIT_SERVER_ADDRESS="127.0.0.1",
+        STREAMLIT_BROWSER_GATHER_USAGE_STATS="false",
+        STREAMLIT_SERVER_HEADLESS=str(no_browser),
+    )
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *([f"--server.port={port}"] if port else [])]
     runpy.run_module("streamlit", run_name="__main__")
+
+
+def _is_free(port: int) -> bool:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return False
+    return True

@@ -54,6 +54,12 @@ class Worker:
                         self._executor = None
         raise TongueMapError("The process that gives answers stopped: close other programs and try again.")
 
+    def stop(self) -> None:
+        with self._changing:
+            if self._executor:
+                self._executor.shutdown(kill_workers=True)
+            self._executor = None
+
     def _started(self) -> ProcessPoolExecutor:
         with self._changing:
             # loky, because the standard library's workers would run Streamlit's last page as their __main__.
@@ -66,8 +72,15 @@ class Worker:
             return self._executor
 
 
-call = Worker().call
-call_for_reader = Worker().call
+_for_answers, _for_readers = Worker(), Worker()
+call = _for_answers.call
+call_for_reader = _for_readers.call
+
+
+def stop_own() -> None:
+    """End this process's workers, without waiting for their calls."""
+    _for_answers.stop()
+    _for_readers.stop()
 
 
 def stop_all() -> None:

@@ -1,0 +1,27 @@
+"""What the dashboard's process does as it starts and as it stops."""
+
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import streamlit as st
+
+from tongue_core.runtime import entrance, worker
+
+
+@asynccontextmanager
+async def lifespan(_app: object) -> AsyncIterator[None]:
+    """The port is already listening, so a browser that is quick only waits."""
+    port = st.get_option("server.port")
+    entrance.note_serving(port)
+    link = entrance.link(port)
+    print(
+        "\nTongueMap is running. If no browser opens, paste this link into one, and show it to nobody else:"
+        f"\n\n    {link}\n\nKeep this window open while you work. To stop, close it or press Ctrl+C.\n",
+        flush=True,
+    )
+    if not st.get_option("server.headless"):
+        # Some browsers' commands return only when the browser is closed.
+        threading.Thread(target=entrance.open_browser, args=(link,), daemon=True).start()
+    yield
+    worker.stop_own()
