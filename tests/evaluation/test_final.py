@@ -20,12 +20,12 @@ from tongue_core.evaluation.results import Unscored, load_results, scored_result
 from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.staleness import changes_since_training
 from tongue_core.evaluation.summary import summarise
-from tongue_core.study.copies import COPY_ACROSS_SPLIT
 from tongue_core.study.erasing import crop_photo, withdraw_patient
-from tongue_core.study.mending import merge_patients
 from tongue_core.study.models import Kind, delete_model, get_model
+from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import exclude
+from tongue_core.study.reassigning import merge_patients
 from tongue_core.study.stored_answers import mark_shown
 
 

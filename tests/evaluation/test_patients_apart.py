@@ -12,9 +12,9 @@ from tongue_core.evaluation.results import scored_results
 from tongue_core.evaluation.samples import Sample, sample_rows
 from tongue_core.jobs import training
 from tongue_core.methods.screening.referral import Decision
-from tongue_core.study.mending import merge_patients, move_photo
 from tongue_core.study.models import Kind, lessons_of
 from tongue_core.study.photos import select_photos
+from tongue_core.study.reassigning import merge_patients, move_photo
 from tongue_core.study.splits import create_hold_out, create_paper_split, list_splits
 
 

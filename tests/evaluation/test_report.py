@@ -25,8 +25,8 @@ from tongue_core.evaluation.samples import Sample
 from tongue_core.reporting.charts import all_charts
 from tongue_core.reporting.report import build_report, default_models
 from tongue_core.study.erasing import withdraw_patient
-from tongue_core.study.mending import set_consent
 from tongue_core.study.models import Kind, save_model
+from tongue_core.study.patient_details import set_consent
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import exclude, select_photos
 from tongue_core.study.stored_answers import mark_shown, save_answer

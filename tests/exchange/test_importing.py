@@ -32,10 +32,10 @@ from tongue_core.exchange.importing import import_files
 from tongue_core.formats import limits
 from tongue_core.formats.label_pictures import write as colour_png
 from tongue_core.jobs import suggesting
-from tongue_core.study import mending, readings
+from tongue_core.study import readings, reassigning
 from tongue_core.study.checking import check_study
-from tongue_core.study.copies import COPY_ACROSS_SPLIT
 from tongue_core.study.diagnoses import Basis, study_diagnoses
+from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import photo_path, select_photos
 from tongue_core.study.store import Study
@@ -89,7 +89,7 @@ def test_a_second_reading_needs_no_table_and_leaves_the_ground_truth(clinic, tmp
 
 def test_repeating_an_import_changes_nothing_even_after_mending(clinic, tmp_path):
     imported = ensure_reader(clinic, "Imported").id
-    mending.assign(
+    reassigning.assign(
         clinic, [1], patient="Someone else", visit="2", diagnosis=(imported, "benign", Basis.CLINICAL)
     )
     before = dump(clinic)

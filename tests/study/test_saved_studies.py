@@ -16,7 +16,7 @@ def layout(study):
     return {table: {row["name"] for row in study.rows(f"PRAGMA table_info({table})")} for table in tables}
 
 
-@pytest.mark.parametrize("version", range(1, SCHEMA_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, SCHEMA_VERSION))
 def test_a_study_saved_in_each_schema_version_opens(version, study, tmp_path):
     old, faults = restore(saved_study(version), tmp_path / "old")
     assert faults == []

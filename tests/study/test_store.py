@@ -58,7 +58,7 @@ def test_patients_who_share_a_near_copy_share_a_fold(study):
     add_patients(study, range(30))
     photos = training_photos(study, Kind.SCREENING)
     for later, earlier in pairwise(photos[:6]):
-        study.write("INSERT INTO twins VALUES (?, ?)", (later.id, earlier.id))
+        study.write("INSERT INTO near_copies VALUES (?, ?)", (later.id, earlier.id))
     lessons = deal_folds(study, photos, Kind.SCREENING)
     assert len({(lesson.fold, lesson.validation) for lesson in lessons[:6]}) == 1
     assert {lesson.fold for lesson in lessons} == set(range(5))

@@ -11,8 +11,8 @@ import click
 from tongue_core.cli.terminal import PATH, TerminalProgress, study_argument
 from tongue_core.exchange.import_choices import IMPORTED, Answers, Questions, Rest
 from tongue_core.exchange.importing import import_files
-from tongue_core.study.copies import COPY_ACROSS_SPLIT
 from tongue_core.study.diagnoses import Basis, study_diagnoses
+from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
 from tongue_core.study.store import Study
 
 

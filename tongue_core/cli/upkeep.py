@@ -7,7 +7,7 @@ import click
 from tongue_core.cli.terminal import PATH, TerminalProgress, study_argument
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import backups
-from tongue_core.study import erasing, mending
+from tongue_core.study import erasing, reassigning
 from tongue_core.study.checking import check_study
 from tongue_core.study.store import Study
 
@@ -41,7 +41,7 @@ def check(folder: Path) -> None:
 @click.argument("into")
 def merge_patients(folder: Path, patient: str, into: str) -> None:
     """Give all of PATIENT's photos to the patient INTO."""
-    click.echo("\n".join(["Merged.", *mending.merge_patients(Study.open(folder), patient, into)]))
+    click.echo("\n".join(["Merged.", *reassigning.merge_patients(Study.open(folder), patient, into)]))
 
 
 @click.command()

@@ -6,8 +6,8 @@ from enum import StrEnum
 import numpy as np
 
 from tongue_core.domain.arrays import Array
-from tongue_core.study.copies import COPY_ACROSS_SPLIT
 from tongue_core.study.models import Model, seen_patients
+from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
 from tongue_core.study.store import Study
 
 

@@ -16,10 +16,11 @@ from tongue_core.exchange.import_choices import Answers, Rest
 from tongue_core.exchange.plan import Plan, Step, make_plan
 from tongue_core.exchange.survey import survey_files
 from tongue_core.runtime.files import write_atomically
-from tongue_core.study import copies, mending, photos, splits
+from tongue_core.study import near_copies, photos, reassigning, splits
 from tongue_core.study.background import task
 from tongue_core.study.diagnoses import add_diagnosis, set_classes
-from tongue_core.study.people import ensure_patient, ensure_reader
+from tongue_core.study.patient_details import set_consent
+from tongue_core.study.people import NO_PATIENT, WAITING, ensure_patient, ensure_reader
 from tongue_core.study.readings import Reading, save_mask
 from tongue_core.study.store import Study
 
@@ -59,7 +60,7 @@ def import_job(
     plan = import_files(study, source, table, labels, Answers(**answers), progress=progress)
     if staged:
         staging.discard(study, staged)
-    return " ".join(["Imported.", plan.summary(), *copies.about_excluded(plan.excluded)])
+    return " ".join(["Imported.", plan.summary(), *near_copies.about_excluded(plan.excluded)])
 
 
 def _carry_out(study: Study, plan: Plan, progress: Progress) -> None:
@@ -80,11 +81,11 @@ def _carry_out(study: Study, plan: Plan, progress: Progress) -> None:
                 save_mask(
                     study, Reading(photo_id, ensure_reader(study, plan.answers.reader).id), mask, SOURCE
                 )
-            excluded += copies.exclude_twins_across(study, photo_id)
+            excluded += near_copies.exclude_copies_across(study, photo_id)
         if mask is not None and proposing:
             reading = Reading(photo_id, ensure_reader(study, plan.answers.reader).id)
             save_mask(study, reading, _with_tongue(study, photo_id, mask), SOURCE, finished=False)
-    excluded += copies.settle_sides(study)
+    excluded += near_copies.settle_sides(study)
     plan.excluded = [photos.get_photo(study, photo_id).name for photo_id in excluded]
 
 
@@ -107,16 +108,16 @@ def _keep_photo(study: Study, step: Step, data: bytes) -> int:
             captured_at=found.facts.captured_at,
             columns=further,
         )
-        copies.save_fingerprint(study, photo_id, found.fingerprint, found.twins)
-        mending.set_consent(study, [photo_id], bool(step.consent))
-        if step.patient == mending.NO_PATIENT:
-            photos.exclude(study, photo_id, mending.WAITING)
+        near_copies.save_fingerprint(study, photo_id, found.fingerprint, found.twins)
+        set_consent(study, [photo_id], bool(step.consent))
+        if step.patient == NO_PATIENT:
+            photos.exclude(study, photo_id, WAITING)
         return photo_id
     path = photos.photo_path(study, known.sha256)
     if data and not (path.is_file() and path.read_bytes() == data):
         write_atomically(path, data)
-    if known.patient == mending.NO_PATIENT:
-        mending.move_photo(study, known.id, patient_id)
+    if known.patient == NO_PATIENT:
+        reassigning.move_photo(study, known.id, patient_id)
     # An old table must not give back a consent that has since been taken away, or undo a mended visit.
     consented = known.consented and step.consent is not False
     study.write(

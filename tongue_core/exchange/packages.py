@@ -98,7 +98,7 @@ def send_package(
         archive.writestr(MANIFEST, json.dumps(manifest))
         with study.transaction() as db:
             record = (manifest["uid"], manifest["colleague"], model and model.id, now())
-            db.execute("INSERT INTO packages VALUES (?, ?, ?, ?)", record)
+            db.execute("INSERT INTO packages VALUES (?, ?, ?, ?, NULL)", record)
             db.executemany(
                 "INSERT INTO package_photos VALUES (?, ?, ?, ?, ?)",
                 [(manifest["uid"], one.id, one.sha256, one.revision_id, one.diagnosis_id) for one in sent],

@@ -12,7 +12,7 @@ from tongue_core.exchange.import_choices import Answers, PatientFrom, Questions,
 from tongue_core.exchange.meanings import Meanings
 from tongue_core.exchange.survey import Found, Survey
 from tongue_core.study.diagnoses import Basis, class_name, study_diagnoses
-from tongue_core.study.mending import NO_PATIENT
+from tongue_core.study.people import NO_PATIENT
 from tongue_core.study.splits import DEFAULT_SPLIT, Side
 from tongue_core.study.store import Study
 

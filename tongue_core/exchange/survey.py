@@ -18,7 +18,7 @@ from tongue_core.formats.limits import MAX_TEXT_BYTES
 from tongue_core.formats.photos import PHOTO_SUFFIXES, PhotoFacts, decode_photo, is_dicom, photo_facts
 from tongue_core.formats.sources import SourceFile, list_files
 from tongue_core.formats.tables import TABLE_SUFFIXES, Row, Table, read_table
-from tongue_core.study.copies import twin_finder
+from tongue_core.study.near_copies import near_copy_finder
 from tongue_core.study.photos import Photo, content_hash, load_pixels, select_photos
 from tongue_core.study.store import Study
 
@@ -154,7 +154,7 @@ def _read_photos(study: Study, survey: Survey, progress: Progress) -> None:
     known = {photo.sha256: photo for photo in select_photos(study)}
     uncropped = {sha256 for (sha256,) in study.rows("SELECT sha256 FROM uncropped")}
     names = {sha256: f"{photo.name} ({photo.study_id})" for sha256, photo in known.items()}
-    finder = twin_finder(study, len(survey.photos))
+    finder = near_copy_finder(study, len(survey.photos))
     for done, found in enumerate(survey.photos):
         progress(done / len(survey.photos), f"Reading photo {done + 1} of {len(survey.photos)}")
         assert found.file

@@ -15,9 +15,9 @@ from tongue_core.errors import TongueMapError
 from tongue_core.jobs.registry import DEFAULT_METHODS, method_module
 from tongue_core.study import models
 from tongue_core.study.background import job_folder, task
-from tongue_core.study.copies import settle_sides, twin_circles
 from tongue_core.study.diagnoses import study_diagnoses
 from tongue_core.study.models import Kind, Model, TrainingPhoto
+from tongue_core.study.near_copies import near_copy_circles, settle_sides
 from tongue_core.study.photos import Photo, content_hash, picture_of, select_photos
 from tongue_core.study.readings import load_mask
 from tongue_core.study.splits import DEFAULT_SPLIT, Side, require_split, seeded_rank
@@ -53,7 +53,7 @@ def deal_folds(study: Study, photos: Sequence[Photo], kind: Kind) -> list[Traini
 
     Patients who share a near copy are dealt together.
     """
-    seed, circles = study.seed, twin_circles(study)
+    seed, circles = study.seed, near_copy_circles(study)
     firsts: dict[int, Photo] = {}
     for photo in sorted(photos, key=lambda photo: photo.diagnosis or "", reverse=True):
         firsts.setdefault(circles.get(photo.patient_id, photo.patient_id), photo)

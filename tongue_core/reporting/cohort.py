@@ -14,8 +14,8 @@ from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.summary import summarise
 from tongue_core.reporting.tables import Cell, Table
 from tongue_core.study.diagnoses import Basis, study_diagnoses
-from tongue_core.study.mending import NO_PATIENT
 from tongue_core.study.models import Kind, lessons_of, seen_patients
+from tongue_core.study.people import NO_PATIENT
 from tongue_core.study.photos import Photo, select_photos
 from tongue_core.study.reviews import AUTHORS, Verdict, last_verdicts
 from tongue_core.study.splits import Side

@@ -14,8 +14,8 @@ from tongue_core.networks.weights import SOURCES
 from tongue_core.reporting.cohort import IMPORTED, ground_truth_counts
 from tongue_core.study import agreement
 from tongue_core.study.diagnoses import Basis
-from tongue_core.study.mending import NO_PATIENT
 from tongue_core.study.models import Kind, Model
+from tongue_core.study.people import NO_PATIENT
 from tongue_core.study.splits import list_splits
 from tongue_core.study.store import Study
 

@@ -16,6 +16,7 @@ import psutil
 
 from tongue_core.runtime.files import when_free, write_atomically
 from tongue_core.runtime.processes import child_environment, python_command
+from tongue_core.study.holds import holds_study
 from tongue_core.study.store import Study
 
 KEPT_ENDED_JOBS = 20
@@ -25,10 +26,12 @@ Task = TypeVar("Task", bound=Callable[..., object])
 def task(function: Task) -> Task:
     """Let a job run `function(study, *, progress, **arguments)`. If it gives back text, the user sees that.
 
-    A function with a `checkpoints` parameter gets a folder that survives until the job is done.
+    A function with a `checkpoints` parameter gets a folder that survives until the job is done. It holds
+    the study against erasure, whether it runs as a job or is called directly.
     """
-    function.is_task = True  # type: ignore[attr-defined]
-    return function
+    held = holds_study(function)
+    held.is_task = True  # type: ignore[attr-defined]
+    return held
 
 
 class State(StrEnum):

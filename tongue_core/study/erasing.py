@@ -10,9 +10,9 @@ from tongue_core.domain.encoding import decode_mask, encode_png
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.fingerprints import fingerprint
 from tongue_core.runtime.files import write_atomically
-from tongue_core.study import agreement, background, copies
-from tongue_core.study.mending import find_patient
+from tongue_core.study import agreement, background, near_copies
 from tongue_core.study.models import SUGGESTIONS, delete_model, find_model
+from tongue_core.study.people import find_patient
 from tongue_core.study.photos import content_hash, get_photo, load_pixels, photo_path, select_photos
 from tongue_core.study.store import Study
 
@@ -50,7 +50,7 @@ def withdraw_patient(study: Study, code: str) -> Withdrawal:
             shutil.rmtree(study.folder / folder)
     with study.transaction() as db:
         photos = select_photos(study, "photos.patient_id = :id", {"id": patient_id})
-        twins = [twin for photo in photos for twin in copies.twins_of(study, photo.id)]
+        twins = [twin for photo in photos for twin in near_copies.near_copies_of(study, photo.id)]
         models = db.execute(
             """UPDATE models SET saw_withdrawn = 1 WHERE id IN (SELECT model_id FROM lessons
                JOIN photos ON photos.id = photo_id WHERE photos.patient_id = ?) RETURNING name""",
@@ -95,7 +95,14 @@ def crop_photo(study: Study, photo_id: int, top: int, left: int, bottom: int, ri
             (content_hash(data), *pixels.shape[:2], photo_id, photo.sha256),
         ).rowcount:
             raise TongueMapError("The photo was changed meanwhile: look at it again before cropping.")
-        db.execute("INSERT OR IGNORE INTO uncropped VALUES (?, ?)", (photo.sha256, photo_id))
+        db.execute(
+            "INSERT OR IGNORE INTO uncropped VALUES (?, ?, ?, ?, 0, 0)",
+            (photo.sha256, photo_id, photo.height, photo.width),
+        )
+        db.execute(
+            "UPDATE uncropped SET crop_top = crop_top + ?, crop_left = crop_left + ? WHERE photo_id = ?",
+            (top, left, photo_id),
+        )
         for row, text, png in study.rows(f"SELECT rowid, entry, mask FROM log WHERE {readings}", (photo_id,)):
             action, label, points, *rest = json.loads(text)
             moved = json.dumps([action, label, [(x - left, y - top) for x, y in points], *rest])
@@ -107,7 +114,7 @@ def crop_photo(study: Study, photo_id: int, top: int, left: int, bottom: int, ri
             db.execute(f"DELETE FROM {table} WHERE photo_id = ?", (photo_id,))
         if photo.revision_id:
             agreement.compare_readers(study, photo_id)
-        copies.save_fingerprint(study, photo_id, fingerprint(pixels))
+        near_copies.save_fingerprint(study, photo_id, fingerprint(pixels))
     remove_stray_files(study)
     study.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 

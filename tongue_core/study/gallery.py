@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from tongue_core.study.copies import HAS_TWIN
-from tongue_core.study.mending import WAITING, Sitting
+from tongue_core.study.near_copies import HAS_NEAR_COPY
+from tongue_core.study.people import WAITING
 from tongue_core.study.photos import matching
+from tongue_core.study.sittings import Sitting
 from tongue_core.study.store import Study
 
 ALL = "All photos"
@@ -19,7 +20,7 @@ STATUSES = {
     "Training": "side != 'test' AND excluded IS NULL",
     "Test": "side = 'test' AND excluded IS NULL",
     "Excluded": "excluded IS NOT NULL",
-    "Near copies": HAS_TWIN,
+    "Near copies": HAS_NEAR_COPY,
     "Consented for publication": "consented",
 }
 

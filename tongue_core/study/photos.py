@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date as Date
 from functools import partial
 from pathlib import Path
 
@@ -15,12 +17,14 @@ from tongue_core.domain.examples import Picture
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.photos import decode_photo
 from tongue_core.runtime.files import write_atomically
+from tongue_core.study.conditions import EVERY_PHOTO, Condition, Order
+from tongue_core.study.patient_details import COLUMNS, record_columns
 from tongue_core.study.splits import DEFAULT_SPLIT, Side
 from tongue_core.study.store import Study, Values, now
 
 _FROM = """FROM photos
     JOIN patients ON patients.id = photos.patient_id
-    LEFT JOIN sides ON sides.patient_id = photos.patient_id AND sides.split = :split
+    LEFT JOIN sides ON sides.patient_id = photos.patient_id AND sides.split = {split}
     LEFT JOIN diagnoses ON diagnoses.id = photos.diagnosis_id"""
 
 
@@ -38,6 +42,7 @@ class Photo:
     visit: str | None
     captured_at: str | None
     columns: dict[str, str]
+    """The further columns of its table, with its patient's details."""
     excluded: str | None
     consented: bool
     revision_id: int | None
@@ -46,10 +51,30 @@ class Photo:
     diagnosis: str | None
     basis: str | None
     imported_at: str
+    date: str | None = None
+    """Of the visit, as YYYY-MM-DD."""
+    site: str | None = None
+    """The part of the mouth that it shows."""
+    mm_per_pixel: float | None = None
+
+    @property
+    def day(self) -> str | None:
+        """The visit's date, or else the day that the camera recorded."""
+        return self.date or (self.captured_at or "")[:10] or None
 
     @property
     def study_id(self) -> str:
         return photo_study_id(self.id)
+
+
+@dataclass(frozen=True)
+class Uncropped:
+    """A file that a photo was cropped from."""
+
+    sha256: str
+    shape: tuple[int, int] | None
+    corner: tuple[int, int] | None
+    """The top and left of today's photo in that file. Both are None for a crop made in format 1."""
 
 
 def photo_study_id(photo_id: int) -> str:
@@ -75,41 +100,75 @@ def add_photo(
     visit: str | None = None,
     captured_at: str | None = None,
     columns: Mapping[str, str] | None = None,
+    date: str | None = None,
+    site: str | None = None,
+    mm_per_pixel: float | None = None,
 ) -> int:
-    """Keep a photo that is known to decode to `shape`. Call `place_new_patients` after a batch."""
+    """Keep a photo that is known to decode to `shape`. Call `settle_sides` after a batch."""
     sha256 = content_hash(data)
-    # The file goes first, so that a record never points at nothing.
-    write_atomically(photo_path(study, sha256), data)
-    return study.write(
-        """INSERT INTO photos
-           (patient_id, sha256, name, height, width, visit, captured_at, columns, imported_at)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        (patient_id, sha256, name, *shape, visit, captured_at, json.dumps(dict(columns or {})), now()),
-    )
+    with study.transaction():
+        photo_id = study.write(
+            """INSERT INTO photos (patient_id, sha256, name, height, width, visit, captured_at,
+                                   date, site, mm_per_pixel, imported_at)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            (
+                patient_id,
+                sha256,
+                name,
+                *shape,
+                visit,
+                captured_at,
+                _day(date),
+                site,
+                _scale(mm_per_pixel),
+                now(),
+            ),
+        )
+        record_columns(study, photo_id, columns or {}, new=True)
+        # The file goes before the commit, so that a record never points at nothing.
+        write_atomically(photo_path(study, sha256), data)
+    return photo_id
+
+
+def set_visit(study: Study, photo_id: int, visit: str | None) -> None:
+    study.write("UPDATE photos SET visit = ? WHERE id = ?", ((visit or "").strip() or None, photo_id))
+
+
+def set_date(study: Study, photo_id: int, date: str | None) -> None:
+    """`date` is YYYY-MM-DD. None clears it, here as in the other setters."""
+    study.write("UPDATE photos SET date = ? WHERE id = ?", (_day(date), photo_id))
+
+
+def set_site(study: Study, photo_id: int, site: str | None) -> None:
+    study.write("UPDATE photos SET site = ? WHERE id = ?", (site or None, photo_id))
+
+
+def set_scale(study: Study, photo_id: int, mm_per_pixel: float | None) -> None:
+    study.write("UPDATE photos SET mm_per_pixel = ? WHERE id = ?", (_scale(mm_per_pixel), photo_id))
 
 
 def select_photos(
     study: Study,
-    where: str = "1",
+    where: Condition | str = EVERY_PHOTO,
     values: Mapping[str, object] | None = None,
     *,
     split: str = DEFAULT_SPLIT,
-    order: str = "photos.id",
+    order: Order | str = Order.IMPORTED,
     limit: int = -1,
     offset: int = 0,
 ) -> list[Photo]:
-    """`where` and `order` are SQL over photos, patients, sides and diagnoses, with :named `values`."""
+    source, bound = _source(where, values, split)
     rows = study.rows(
-        f"""SELECT photos.*, code AS patient, side, diagnosis, basis {_FROM}
-            WHERE {where} ORDER BY {order} LIMIT {limit:d} OFFSET {offset:d}""",
-        _with_split(values, split),
+        f"""SELECT photos.*, code AS patient, side, diagnosis, basis, {COLUMNS} AS all_columns {source}
+            ORDER BY {getattr(order, "value", order)} LIMIT {limit:d} OFFSET {offset:d}""",
+        bound,
     )
     return [
         Photo(
             **{
-                **row,
+                **{name: row[name] for name in Photo.__dataclass_fields__},
                 "side": row["side"] and Side(row["side"]),
-                "columns": json.loads(row["columns"]),
+                "columns": json.loads(row["all_columns"]),
                 "consented": bool(row["consented"]),
             }
         )
@@ -118,9 +177,25 @@ def select_photos(
 
 
 def count_photos(
-    study: Study, where: str = "1", values: Mapping[str, object] | None = None, *, split: str = DEFAULT_SPLIT
+    study: Study,
+    where: Condition | str = EVERY_PHOTO,
+    values: Mapping[str, object] | None = None,
+    *,
+    split: str = DEFAULT_SPLIT,
 ) -> int:
-    return study.value(f"SELECT count(*) {_FROM} WHERE {where}", _with_split(values, split))
+    source, bound = _source(where, values, split)
+    return study.value(f"SELECT count(*) {source}", bound)
+
+
+def select_photo_ids(
+    study: Study, where: Condition = EVERY_PHOTO, *, split: str = DEFAULT_SPLIT
+) -> list[int]:
+    source, bound = _source(where, None, split)
+    return [row[0] for row in study.rows(f"SELECT photos.id {source} ORDER BY photos.id", bound)]
+
+
+def has_photos(study: Study) -> bool:
+    return bool(study.rows("SELECT 1 FROM photos LIMIT 1"))
 
 
 def matching(search: str) -> tuple[str, dict[str, object]]:
@@ -132,14 +207,23 @@ def matching(search: str) -> tuple[str, dict[str, object]]:
 
 
 def get_photo(study: Study, photo_id: int, split: str = DEFAULT_SPLIT) -> Photo:
-    found = select_photos(study, "photos.id = :id", {"id": photo_id}, split=split)
+    found = select_photos(study, Condition("photos.id = ?", (photo_id,)), split=split)
     if not found:
         raise TongueMapError(f"The study no longer has {photo_study_id(photo_id)}: choose another photo.")
     return found[0]
 
 
 def find_photo(study: Study, sha256: str) -> Photo | None:
-    return next(iter(select_photos(study, "sha256 = :sha256", {"sha256": sha256})), None)
+    return next(iter(select_photos(study, Condition("sha256 = ?", (sha256,)))), None)
+
+
+def uncropped_files(study: Study) -> dict[int, list[Uncropped]]:
+    """For each photo that has been cropped, the files that it was before, the original first."""
+    found: dict[int, list[Uncropped]] = {}
+    for sha256, photo_id, height, width, top, left in study.rows("SELECT * FROM uncropped ORDER BY rowid"):
+        earlier = Uncropped(sha256, height and (height, width), height and (top, left))
+        found.setdefault(photo_id, []).append(earlier)
+    return found
 
 
 def exclude(study: Study, photo_id: int, reason: str) -> None:
@@ -174,5 +258,20 @@ def preview_jpeg(study: Study, photo: Photo, long_side: int) -> bytes:
     return study.cache.get(photo.sha256, f"preview-{long_side}", encode).tobytes()
 
 
-def _with_split(values: Mapping[str, object] | None, split: str) -> Values:
-    return {**(values or {}), "split": split}
+def _source(where: Condition | str, values: Mapping[str, object] | None, split: str) -> tuple[str, Values]:
+    if isinstance(where, str):
+        return f"{_FROM.format(split=':split')} WHERE {where}", {**(values or {}), "split": split}
+    return f"{_FROM.format(split='?')} WHERE {where.sql}", (split, *where.values)
+
+
+def _day(text: str | None) -> str | None:
+    try:
+        return Date.fromisoformat(text).isoformat() if text else None
+    except ValueError as error:
+        raise TongueMapError(f"{text!r} is not a date: write it as YYYY-MM-DD.") from error
+
+
+def _scale(mm_per_pixel: float | None) -> float | None:
+    if mm_per_pixel is not None and not 0 < mm_per_pixel < math.inf:
+        raise TongueMapError(f"{mm_per_pixel} mm a pixel is no scale: give a number above zero.")
+    return None if mm_per_pixel is None else float(mm_per_pixel)

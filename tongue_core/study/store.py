@@ -13,11 +13,10 @@ from typing import Any, TypeAlias
 from tongue_core.errors import TongueMapError
 from tongue_core.runtime.cache import ArrayCache
 from tongue_core.runtime.files import private_folder
+from tongue_core.study.migration import SCHEMA_VERSION, migrate
 
 DATABASE = "study.sqlite"
-SCHEMA_VERSION = 1
 BUSY_SECONDS = 60
-_MIGRATIONS = Path(__file__).parent / "schema"
 
 Values: TypeAlias = Sequence[Any] | Mapping[str, Any]
 _open_transaction: ContextVar[tuple[Path, sqlite3.Connection] | None] = ContextVar(
@@ -67,12 +66,14 @@ class Study:
         return ArrayCache(self.folder / "cache")
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self, *, foreign_keys: bool = True) -> Iterator[sqlite3.Connection]:
         """All of the writes inside, or none. Nested calls join the outermost."""
         with self.connection() as db:
             if db.in_transaction:
                 yield db
                 return
+            if not foreign_keys:
+                db.execute("PRAGMA foreign_keys=OFF")
             db.execute("BEGIN IMMEDIATE")
             token = _open_transaction.set((self.folder, db))
             try:
@@ -130,21 +131,13 @@ class Study:
         return self.setting("synthetic", False)
 
     def _migrate(self) -> None:
-        """Bring the schema up to date: `schema/N` takes a study from version N - 1 to N."""
         version = self.value("PRAGMA user_version")
         if version > SCHEMA_VERSION:
             raise TongueMapError(f"{self.folder} was saved by a newer TongueMap: upgrade to open it.")
         if version == SCHEMA_VERSION:
             return
         self.rows("PRAGMA journal_mode=WAL")
-        with self.transaction() as db:
-            # Read again under the lock: another process may have just done this.
-            for step in range(self.value("PRAGMA user_version") + 1, SCHEMA_VERSION + 1):
-                for script in sorted((_MIGRATIONS / str(step)).glob("*.sql")):
-                    # Not executescript, which would commit the transaction.
-                    for statement in script.read_text(encoding="utf-8").split(";\n"):
-                        db.execute(statement)
-            db.execute(f"PRAGMA user_version={SCHEMA_VERSION}")
+        migrate(self)
 
 
 def _advice(error: sqlite3.DatabaseError) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from tongue_core.domain.strokes import in_effect
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs import suggesting
-from tongue_core.study import adjudication, diagnoses, labelling, mending, photos, readings
+from tongue_core.study import adjudication, diagnoses, labelling, photos, readings, reassigning
 from tongue_core.study.diagnoses import Basis
 from tongue_core.study.people import get_reader
 from tongue_core.study.photos import Photo
@@ -141,5 +141,5 @@ ACTIONS: dict[str, Callable[[Opened, Json], Json | bytes | None]] = {
         at.study, at.reading, at.photo, sent["reader"], sent["uid"]
     ),
     "exclude": lambda at, sent: photos.exclude(at.study, at.photo.id, sent["reason"]),
-    "include": lambda at, _: {"notes": mending.include_photos(at.study, [at.photo.id])},
+    "include": lambda at, _: {"notes": reassigning.include_photos(at.study, [at.photo.id])},
 }

@@ -7,9 +7,10 @@ import streamlit as st
 from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
-from tongue_core.study import copies, mending
+from tongue_core.study import near_copies, reassigning
 from tongue_core.study.diagnoses import Basis, study_diagnoses
 from tongue_core.study.erasing import BACKUPS_WARNING, crop_photo
+from tongue_core.study.patient_details import set_consent
 from tongue_core.study.photos import Photo, exclude, get_photo, load_pixels, preview_jpeg
 from tongue_core.study.store import Study
 from tongue_ui import session
@@ -47,10 +48,10 @@ def render(study: Study, photo_ids: Sequence[int]) -> None:
                         exclude(study, photo_id, reason)
                 _done("Excluded from labelling, training and scores.")
             if st.button("Include"):
-                _done("Included.", mending.include_photos(study, photo_ids))
+                _done("Included.", reassigning.include_photos(study, photo_ids))
             for label, consented in (("Consent to publish", True), ("No consent", False)):
                 if st.button(label):
-                    mending.set_consent(study, photo_ids, consented)
+                    set_consent(study, photo_ids, consented)
                     _done(f"These photos may {'now' if consented else 'not'} appear in a report.")
             if len(photo_ids) == 1 and st.button("Crop to the mouth"):
                 _crop(study, get_photo(study, photo_ids[0]))
@@ -77,12 +78,12 @@ def _assign(study: Study, photo_ids: Sequence[int]) -> None:
     if not (patient.strip() or visit.strip() or name):
         raise TongueMapError("Give a patient, a visit or a diagnosis to apply.")
     diagnosis = (reader.id, name, Basis(basis)) if name and reader else None
-    notes = mending.assign(study, photo_ids, patient=patient, visit=visit, diagnosis=diagnosis)
+    notes = reassigning.assign(study, photo_ids, patient=patient, visit=visit, diagnosis=diagnosis)
     _done(f"Saved for {counted(len(photo_ids), 'photo')}.", notes)
 
 
 def _twins(study: Study, photo_id: int) -> None:
-    twins = copies.twins_of(study, photo_id)
+    twins = near_copies.near_copies_of(study, photo_id)
     if not twins:
         return
     st.write(
@@ -94,7 +95,7 @@ def _twins(study: Study, photo_id: int) -> None:
                 preview_jpeg(study, twin, 320), plain(f"{twin.name} · {twin.patient} · {twin.side}"), 180
             )
     if st.button("It is not a copy"):
-        copies.mark_not_a_copy(study, photo_id)
+        near_copies.mark_not_a_copy(study, photo_id)
         _done("It no longer counts as a copy.")
 
 

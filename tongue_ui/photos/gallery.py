@@ -8,9 +8,10 @@ import streamlit as st
 
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
-from tongue_core.study import gallery, mending
-from tongue_core.study.mending import Sitting
+from tongue_core.study import gallery
+from tongue_core.study.people import NO_PATIENT, WAITING
 from tongue_core.study.photos import Photo, count_photos, preview_jpeg, select_photos
+from tongue_core.study.sittings import Sitting, propose_sittings
 from tongue_core.study.splits import Side
 from tongue_core.study.store import Study
 from tongue_ui import session
@@ -65,7 +66,7 @@ def render(study: Study) -> None:
 
 def _pick_sitting(study: Study) -> Sitting | None:
     gap = st.number_input("Pause between patients, minutes", 0.5, 600.0, 5.0, 1.0, "%g", width=220)
-    sittings = mending.propose_sittings(study, gap, LISTED_SITTINGS)
+    sittings = propose_sittings(study, gap, LISTED_SITTINGS)
     names = {f"{one.first[:16].replace('T', ' ')} · {counted(one.photos, 'photo')}": one for one in sittings}
     if not names:
         return None
@@ -109,11 +110,11 @@ def _card(study: Study, photo: Photo, draft: bool, diagnosis: str | None) -> str
     painted = "Painted" if photo.revision_id else "Draft" if draft else "Not painted"
     facts = [painted, diagnosis or (photo.diagnosis and "diagnosed"), "test" * (photo.side is Side.TEST)]
     status = photo.excluded or " · ".join(filter(None, [*facts, "consented" * photo.consented]))
-    if photo.excluded not in (None, mending.WAITING):
+    if photo.excluded not in (None, WAITING):
         status = f"Excluded: {status}"
     line = "font-size:0.8rem;white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
     name, status = html.escape(photo.name), html.escape(status)
-    faded = 0.45 if photo.excluded not in (None, mending.WAITING) else 1
+    faded = 0.45 if photo.excluded not in (None, WAITING) else 1
     return f"""
         <img src="data:image/jpeg;base64,{picture}" alt="{photo.study_id}" style="display:block;width:100%;
             aspect-ratio:5/4;object-fit:contain;background:#f1f5f6;border-radius:6px;opacity:{faded}">
@@ -122,4 +123,4 @@ def _card(study: Study, photo: Photo, draft: bool, diagnosis: str | None) -> str
 
 
 def _shortened(code: str) -> str:
-    return "Select" if code == mending.NO_PATIENT else code if len(code) <= 16 else f"…{code[-14:]}"
+    return "Select" if code == NO_PATIENT else code if len(code) <= 16 else f"…{code[-14:]}"

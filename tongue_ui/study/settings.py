@@ -3,9 +3,9 @@
 import streamlit as st
 
 from tongue_core.errors import TongueMapError
-from tongue_core.study import copies
+from tongue_core.study import near_copies
 from tongue_core.study.diagnoses import class_name, set_classes, study_diagnoses
-from tongue_core.study.mending import NO_PATIENT
+from tongue_core.study.people import NO_PATIENT
 from tongue_core.study.queue import SECOND_READING_SHARE
 from tongue_core.study.splits import create_hold_out, create_paper_split, list_splits
 from tongue_core.study.store import Study
@@ -99,5 +99,5 @@ def _new_split(study: Study) -> None:
                 create_paper_split(study, name)
             else:
                 create_hold_out(study, name, column, values=values, since=since)
-            excluded = copies.settle_sides(study)
-        conclude("The split is added: choose it on the Train page.", copies.about_excluded(excluded))
+            excluded = near_copies.settle_sides(study)
+        conclude("The split is added: choose it on the Train page.", near_copies.about_excluded(excluded))

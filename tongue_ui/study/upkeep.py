@@ -5,8 +5,9 @@ import streamlit as st
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import backups
-from tongue_core.study import background, erasing, mending, preferences
+from tongue_core.study import background, erasing, preferences, reassigning
 from tongue_core.study.checking import check_job
+from tongue_core.study.people import find_patient
 from tongue_core.study.photos import count_photos
 from tongue_core.study.store import Study
 from tongue_ui import session
@@ -52,7 +53,7 @@ def merge(study: Study) -> None:
         code = st.text_input("Patient id to give up")
         into = st.text_input("Patient id to keep")
         if st.form_submit_button("Merge patients"):
-            conclude(f"{code} is now part of {into}.", mending.merge_patients(study, code, into))
+            conclude(f"{code} is now part of {into}.", reassigning.merge_patients(study, code, into))
 
 
 def withdraw(study: Study) -> None:
@@ -63,7 +64,7 @@ def withdraw(study: Study) -> None:
     code = st.text_input("Patient id to withdraw").strip()
     if not code:
         return
-    count = count_photos(study, "photos.patient_id = :id", {"id": mending.find_patient(study, code)})
+    count = count_photos(study, "photos.patient_id = :id", {"id": find_patient(study, code)})
     with st.form(f"withdraw_{code}", border=False):
         sure = st.checkbox(f"Erase {plain(code)} and their {counted(count, 'photo')}. This cannot be undone.")
         if st.form_submit_button("Withdraw for good"):

@@ -8,11 +8,12 @@ from tongue_core.evaluation.staleness import changes_since_training
 from tongue_core.exchange.import_choices import Answers
 from tongue_core.exchange.importing import import_files
 from tongue_core.jobs.training import deal_folds, training_photos
-from tongue_core.study import copies, gallery, mending
+from tongue_core.study import gallery, near_copies, reassigning
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.models import Kind, save_model
-from tongue_core.study.people import ensure_reader
+from tongue_core.study.people import ensure_reader, find_patient
 from tongue_core.study.photos import get_photo, select_photos
+from tongue_core.study.sittings import propose_sittings
 
 
 @pytest.fixture
@@ -26,15 +27,17 @@ def test_waiting_photos_are_grouped_by_time_and_count_only_once_assigned(study, 
     times = ["10:00:00", "10:20:00", "10:03:00", "10:21:30", "10:07:00"]
     files = {f"DSC_{n}.jpg": camera_jpeg(n, f"2024:03:12 {time}") for n, time in enumerate(times)}
     import_files(study, write_files(tmp_path / "in", files), answers=Answers(patient_from="later"))
-    assert mending.include_photos(study, [1]) and all(photo.excluded for photo in select_photos(study))
-    first, second = mending.propose_sittings(study, 5, 10)
+    assert reassigning.include_photos(study, [1]) and all(photo.excluded for photo in select_photos(study))
+    first, second = propose_sittings(study, 5, 10)
     group = select_photos(study, *gallery.gallery_filter(gallery.NO_PATIENT_YET, "", first))
     assert ([photo.id for photo in group], second.photos) == ([1, 3, 5], 2)
     reader = ensure_reader(study, "Reader A").id
-    mending.assign(study, [1, 3, 5], patient="007", visit="1", diagnosis=(reader, "benign", Basis.CLINICAL))
+    reassigning.assign(
+        study, [1, 3, 5], patient="007", visit="1", diagnosis=(reader, "benign", Basis.CLINICAL)
+    )
     photo = get_photo(study, 3)
     assert (photo.patient, photo.visit, photo.diagnosis, photo.excluded) == ("007", "1", "benign", None)
-    assert photo.side and mending.propose_sittings(study, 5, 10) == [second]
+    assert photo.side and propose_sittings(study, 5, 10) == [second]
 
 
 @pytest.mark.parametrize(("given_up", "kept"), [(0, 2), (2, 0)])
@@ -52,10 +55,10 @@ def test_patients_merged_across_the_split_go_to_training_and_scores_turn_stale(c
 
 
 def test_renaming_a_patient_keeps_their_side(clinic):
-    mending.assign(clinic, [3], patient="New id")
+    reassigning.assign(clinic, [3], patient="New id")
     assert get_photo(clinic, 3).side == "test"
     with pytest.raises(TongueMapError, match="no patient"):
-        mending.find_patient(clinic, f"{MARKER}-id2")
+        find_patient(clinic, f"{MARKER}-id2")
 
 
 def test_a_diagnosis_set_in_the_gallery_stands_unless_histology_says_otherwise(clinic):
@@ -63,7 +66,7 @@ def test_a_diagnosis_set_in_the_gallery_stands_unless_histology_says_otherwise(c
     reader = ensure_reader(clinic, "Reader A").id
     assert (
         "histology outranks"
-        in mending.assign(clinic, [1, 2], diagnosis=(reader, "benign", Basis.CLINICAL))[0]
+        in reassigning.assign(clinic, [1, 2], diagnosis=(reader, "benign", Basis.CLINICAL))[0]
     )
     assert [get_photo(clinic, n).diagnosis for n in (1, 2)] == ["benign", "precancer"]
 
@@ -75,11 +78,11 @@ def test_a_twin_is_out_for_exactly_as_long_as_it_is_across_the_split(clinic, tmp
     twin = write_files(tmp_path / "twin", {"copy.png": saved(pixels(0))})
     import_files(clinic, twin, answers=Answers(patient=f"{MARKER}-id1"))
     assert not excluded()
-    mending.assign(clinic, [1], patient=f"{MARKER}-id3")
+    reassigning.assign(clinic, [1], patient=f"{MARKER}-id3")
     clinic.write("UPDATE sides SET side = 'test' WHERE patient_id = 2")
-    assert copies.settle_sides(clinic) == [7]
-    assert mending.include_photos(clinic, [7]) and excluded()
-    mending.merge_patients(clinic, f"{MARKER}-id1", f"{MARKER}-id3")
+    assert near_copies.settle_sides(clinic) == [7]
+    assert reassigning.include_photos(clinic, [7]) and excluded()
+    reassigning.merge_patients(clinic, f"{MARKER}-id1", f"{MARKER}-id3")
     assert not excluded()
-    copies.mark_not_a_copy(clinic, 7)
-    assert copies.twins_of(clinic, 1) == []
+    near_copies.mark_not_a_copy(clinic, 7)
+    assert near_copies.near_copies_of(clinic, 1) == []

@@ -1,34 +1,14 @@
 """Saying whose photos are after they are in the study, and putting mistakes right."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from tongue_core.errors import TongueMapError
-from tongue_core.study import copies
+from tongue_core.study import near_copies
 from tongue_core.study.diagnoses import Basis, add_diagnosis
-from tongue_core.study.people import ensure_patient
+from tongue_core.study.people import NO_PATIENT, WAITING, ensure_patient, find_patient
 from tongue_core.study.photos import get_photo, include
 from tongue_core.study.splits import Side
 from tongue_core.study.store import Study
-
-NO_PATIENT = "(no patient yet)"
-"""Holds photos until someone says whose they are. They are excluded meanwhile."""
-WAITING = "Waiting for a patient id"
-
-
-@dataclass(frozen=True)
-class Sitting:
-    """Photos taken one soon after another, which are probably one patient's."""
-
-    first: str
-    last: str
-    photos: int
-
-
-def find_patient(study: Study, code: str) -> int:
-    if patient_id := study.value("SELECT id FROM patients WHERE code = ?", (code.strip(),)):
-        return patient_id
-    raise TongueMapError(f"The study has no patient {code.strip()!r}: check the id on the Photos page.")
 
 
 def assign(
@@ -111,32 +91,8 @@ def include_photos(study: Study, photo_ids: Sequence[int]) -> list[str]:
         waiting = [one for one in photo_ids if get_photo(study, one).patient == NO_PATIENT]
         for photo_id in set(photo_ids) - set(waiting):
             include(study, photo_id)
-        notes = copies.about_excluded(copies.settle_sides(study))
+        notes = near_copies.about_excluded(near_copies.settle_sides(study))
     return notes + [f"{len(waiting)} of the photos stay excluded until they have a patient."] * bool(waiting)
-
-
-def set_consent(study: Study, photo_ids: Sequence[int], consented: bool) -> None:
-    with study.transaction() as db:
-        db.executemany(
-            "UPDATE photos SET consented = ? WHERE id = ?", [(consented, one) for one in photo_ids]
-        )
-
-
-def propose_sittings(study: Study, gap_minutes: float, limit: int) -> list[Sitting]:
-    """The first groups among the photos that wait for a patient, cut wherever the camera paused."""
-    rows = study.rows(
-        """WITH paused AS (
-               SELECT captured_at, julianday(captured_at)
-                   - julianday(lag(captured_at) OVER (ORDER BY captured_at)) > :gap / 1440.0 AS after_pause
-               FROM photos WHERE captured_at IS NOT NULL
-                   AND patient_id = (SELECT id FROM patients WHERE code = :nobody)),
-           numbered AS (
-               SELECT captured_at, total(after_pause) OVER (ORDER BY captured_at) AS sitting FROM paused)
-           SELECT min(captured_at), max(captured_at), count(*) FROM numbered
-           GROUP BY sitting ORDER BY sitting LIMIT :limit""",
-        {"gap": gap_minutes, "nobody": NO_PATIENT, "limit": limit},
-    )
-    return [Sitting(*row) for row in rows]
 
 
 def _reassign(study: Study, photo_ids: Sequence[int], code: str) -> list[str]:
@@ -146,7 +102,7 @@ def _reassign(study: Study, photo_ids: Sequence[int], code: str) -> list[str]:
         return []
     patient_id = ensure_patient(study, code)
     left_test = [move_photo(study, photo_id, patient_id) for photo_id in photo_ids]
-    notes = copies.about_excluded(copies.reconsider(study))
+    notes = near_copies.about_excluded(near_copies.reconsider(study))
     if any(left_test):
         notes.append(
             f"{code.strip()} now has training photos, and so has left the test set. Scores are stale."

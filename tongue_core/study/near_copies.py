@@ -12,10 +12,10 @@ from tongue_core.study.splits import place_new_patients
 from tongue_core.study.store import Study
 
 COPY_ACROSS_SPLIT = "A near copy is on the other side of the split"
-HAS_TWIN = "photos.id IN (SELECT photo_id FROM twins UNION SELECT twin_id FROM twins)"
+HAS_NEAR_COPY = "photos.id IN (SELECT photo_id FROM near_copies UNION SELECT earlier_id FROM near_copies)"
 
 
-def twin_finder(study: Study, newcomers: int) -> TwinFinder:
+def near_copy_finder(study: Study, newcomers: int) -> TwinFinder:
     """Knows the study's photos by content hash, and has room for `newcomers` more."""
     for photo in select_photos(study, "photos.id NOT IN (SELECT photo_id FROM fingerprints)"):
         # A lost file is for the study's check to report, and must not stop the import that restores it.
@@ -28,29 +28,29 @@ def twin_finder(study: Study, newcomers: int) -> TwinFinder:
     return finder
 
 
-def save_fingerprint(study: Study, photo_id: int, print_: bytes, twin_hashes: Iterable[str] = ()) -> None:
+def save_fingerprint(study: Study, photo_id: int, print_: bytes, earlier_hashes: Iterable[str] = ()) -> None:
     with study.transaction() as db:
         db.execute("INSERT OR REPLACE INTO fingerprints VALUES (?, ?)", (photo_id, print_))
         db.executemany(
-            "INSERT OR IGNORE INTO twins SELECT ?, id FROM photos WHERE sha256 = ?",
-            [(photo_id, sha256) for sha256 in twin_hashes],
+            "INSERT OR IGNORE INTO near_copies SELECT ?, id FROM photos WHERE sha256 = ?",
+            [(photo_id, sha256) for sha256 in earlier_hashes],
         )
 
 
-def twins_of(study: Study, photo_id: int) -> list[Photo]:
+def near_copies_of(study: Study, photo_id: int) -> list[Photo]:
     return select_photos(
         study,
-        """photos.id IN (SELECT twin_id FROM twins WHERE photo_id = :id
-                         UNION SELECT photo_id FROM twins WHERE twin_id = :id)""",
+        """photos.id IN (SELECT earlier_id FROM near_copies WHERE photo_id = :id
+                         UNION SELECT photo_id FROM near_copies WHERE earlier_id = :id)""",
         {"id": photo_id},
     )
 
 
-def twin_circles(study: Study) -> dict[int, int]:
+def near_copy_circles(study: Study) -> dict[int, int]:
     """For each patient linked to others by near copies, one patient who stands for them all."""
     pairs = study.rows(
-        """SELECT one.patient_id, other.patient_id FROM twins
-           JOIN photos AS one ON one.id = photo_id JOIN photos AS other ON other.id = twin_id"""
+        """SELECT one.patient_id, other.patient_id FROM near_copies
+           JOIN photos AS one ON one.id = photo_id JOIN photos AS other ON other.id = earlier_id"""
     )
     circles = DisjointSet(patient for pair in pairs for patient in pair)
     for pair in pairs:
@@ -59,25 +59,25 @@ def twin_circles(study: Study) -> dict[int, int]:
 
 
 def settle_sides(study: Study) -> list[int]:
-    """Place new patients, then keep twins apart. Call it after anything that changes who is on which side."""
+    """Place new patients, then keep near copies apart. Call it after any change of who is on which side."""
     with study.transaction():
         place_new_patients(study)
-        return exclude_twins_across(study)
+        return exclude_copies_across(study)
 
 
-def exclude_twins_across(study: Study, photo_id: int | None = None) -> list[int]:
-    """Of twins on opposite sides of any split, exclude the later: a model may have seen the earlier."""
+def exclude_copies_across(study: Study, photo_id: int | None = None) -> list[int]:
+    """Of near copies on opposite sides of any split, exclude the later: a model may have seen the earlier."""
     excluded: list[int] = []
     with study.transaction() as db:
         pairs = db.execute(
-            f"""SELECT DISTINCT later.id, earlier.id FROM twins
-                JOIN photos AS later ON later.id = twins.photo_id AND later.excluded IS NULL
-                JOIN photos AS earlier ON earlier.id = twins.twin_id
+            f"""SELECT DISTINCT later.id, earlier.id FROM near_copies
+                JOIN photos AS later ON later.id = near_copies.photo_id AND later.excluded IS NULL
+                JOIN photos AS earlier ON earlier.id = near_copies.earlier_id
                 JOIN sides AS one ON one.patient_id = later.patient_id
                 JOIN sides AS other ON other.patient_id = earlier.patient_id AND other.split = one.split
                 WHERE (one.side = 'test') != (other.side = 'test')
                   AND (earlier.excluded IS NULL OR earlier.id IN (SELECT photo_id FROM lessons))
-                  AND {"? IS NULL" if photo_id is None else "twins.photo_id = ?"} ORDER BY later.id""",
+                  AND {"? IS NULL" if photo_id is None else "near_copies.photo_id = ?"} ORDER BY later.id""",
             (photo_id,),
         ).fetchall()
         for later, earlier in pairs:
@@ -89,20 +89,20 @@ def exclude_twins_across(study: Study, photo_id: int | None = None) -> list[int]
 
 def mark_not_a_copy(study: Study, photo_id: int) -> None:
     with study.transaction() as db:
-        db.execute("DELETE FROM twins WHERE ? IN (photo_id, twin_id)", (photo_id,))
+        db.execute("DELETE FROM near_copies WHERE ? IN (photo_id, earlier_id)", (photo_id,))
         reconsider(study)
 
 
 def reconsider(study: Study) -> list[int]:
-    """After patients have moved: take back twins that no longer straddle a split, and exclude new ones."""
+    """After a move: take back near copies that no longer straddle a split, and exclude new ones."""
     with study.transaction() as db:
         before = {
             row[0] for row in db.execute("SELECT id FROM photos WHERE excluded = ?", (COPY_ACROSS_SPLIT,))
         }
-        # One whose twin was withdrawn stays out while a model remembers that twin.
+        # One whose near copy was withdrawn stays out while a model remembers that near copy.
         db.execute(
             f"""UPDATE photos SET excluded = NULL WHERE excluded = ?
-                AND ({HAS_TWIN} OR NOT EXISTS (SELECT 1 FROM models WHERE saw_withdrawn))""",
+                AND ({HAS_NEAR_COPY} OR NOT EXISTS (SELECT 1 FROM models WHERE saw_withdrawn))""",
             (COPY_ACROSS_SPLIT,),
         )
         return [photo_id for photo_id in settle_sides(study) if photo_id not in before]
