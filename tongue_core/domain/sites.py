@@ -113,4 +113,4 @@ def parse_site(text: str | None) -> Location | None:
     words = {_MEANINGS.get(word, word) for word in typed} | ({"palate"} if "uvula" in typed else set())
     site = next((site for needed, site in _SITES_BY_WORDS if set(needed.split()) <= words), None)
     sides = [side for side in MouthSide if side in words]
-    return site and Location(site, sides[0] if len(sides) == 1 else None)
+    return Location(site, sides[0] if len(sides) == 1 else None) if site else None
