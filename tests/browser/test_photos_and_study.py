@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.widgets import choose, click, enter, press, settle, upload
 from tests.clinic import MARKER, all_bytes, camera_jpeg, labels, saved, truths, write_files
-from tongue_core.exchange.import_choices import Answers
+from tongue_core.exchange.import_choices import ImportChoices
 from tongue_core.exchange.importing import import_files
 from tongue_core.study import preferences
 from tongue_core.study.diagnoses import study_diagnoses
@@ -47,7 +47,7 @@ def test_an_upload_is_previewed_asked_about_and_imported(visit, study):
 def test_the_gallery_assigns_a_group_at_once_and_crops(visit, study, tmp_path):
     times = ["10:00:00", "10:01:00", "11:00:00"]
     files = {f"DSC_{n}.jpg": camera_jpeg(n, f"2024:03:12 {time}") for n, time in enumerate(times)}
-    import_files(study, write_files(tmp_path / "in", files), answers=Answers(patient_from="later"))
+    import_files(study, write_files(tmp_path / "in", files), choices=ImportChoices(patient_from="later"))
     tab = visit(study, "photos")
     expect(tab.get_by_text("2 of 2 selected")).to_be_visible()
     enter(tab, "Patient", "007")

@@ -27,7 +27,7 @@ from tests.clinic import (
 from tongue_core.domain.strokes import paint
 from tongue_core.errors import Cancelled, TongueMapError
 from tongue_core.exchange import staging
-from tongue_core.exchange.import_choices import Answers
+from tongue_core.exchange.import_choices import ImportChoices
 from tongue_core.exchange.importing import import_files
 from tongue_core.formats import limits
 from tongue_core.formats.label_pictures import write as colour_png
@@ -48,12 +48,12 @@ EACH = {"patient_from": "photo"}
 def bring(study, tmp_path_factory):
     """Write these files and import them. `t.csv` is the table, and `labels/` holds the labels."""
 
-    def bring_in(files, **answers):
+    def bring_in(files, **choices):
         folder = write_files(tmp_path_factory.mktemp("in"), files)
         table, label_folder = (
             folder / name if (folder / name).exists() else None for name in ("t.csv", "labels")
         )
-        return import_files(study, folder, table, label_folder, Answers(**answers))
+        return import_files(study, folder, table, label_folder, ImportChoices(**choices))
 
     return bring_in
 
@@ -223,7 +223,7 @@ def test_label_files_may_lie_beside_the_photos(study, tmp_path):
             "b_mask.png": colour_png(labels()),
         },
     )
-    import_files(study, folder, None, staging.look_inside(folder).labels.popitem()[1], Answers(**EACH))
+    import_files(study, folder, None, staging.look_inside(folder).labels.popitem()[1], ImportChoices(**EACH))
     assert truths(study)[0].sum() == 100 and np.array_equal(truths(study)[1:], [labels()])
 
 

@@ -11,7 +11,7 @@ from tongue_core.domain.strokes import Action, Entry
 from tongue_core.errors import TongueMapError
 from tongue_core.evaluation.records import score_photos
 from tongue_core.exchange import backups, model_files, packages, returns
-from tongue_core.exchange.import_choices import Answers
+from tongue_core.exchange.import_choices import ImportChoices
 from tongue_core.exchange.importing import import_files
 from tongue_core.jobs.predicting import predict_file
 from tongue_core.study import erasing, models, photos, readings, reviews, send_backs, stored_answers
@@ -50,7 +50,9 @@ def test_an_export_reads_back_and_names_nobody(clinic, tmp_path, label_format, l
 
 def test_keep_names_keeps_them_as_text(clinic, tmp_path):
     import_files(
-        clinic, write_files(tmp_path / "in", {"-a.dcm": dicom(pixels(9))}), answers=Answers(patient="=1+1")
+        clinic,
+        write_files(tmp_path / "in", {"-a.dcm": dicom(pixels(9))}),
+        choices=ImportChoices(patient="=1+1"),
     )
     photos.exclude(clinic, 1, "Blurred")
     assert run("export", clinic.folder, tmp_path / "out", "--keep-names") == 0

@@ -14,7 +14,7 @@ from tests.clinic import labels, pixels, saved
 from tongue_core.domain.classes import as_finished
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.exporting import layers_of
-from tongue_core.exchange.import_choices import Answers
+from tongue_core.exchange.import_choices import ImportChoices
 from tongue_core.exchange.meanings import Meanings
 from tongue_core.formats import coco, label_pictures, labelme
 from tongue_core.formats.label_files import read_label_file
@@ -37,13 +37,13 @@ def regions(content, name="a.png", shape=SHAPE, photo=PHOTO):
 
 def read(*arguments, classes=None, complete=False, **options):
     found = regions(*arguments, **options)
-    meanings = Meanings.of(found.names_in_use(), Answers(classes=classes or {}), complete=complete)
+    meanings = Meanings.of(found.names_in_use(), ImportChoices(classes=classes or {}), complete=complete)
     assert not meanings.unknown
     return as_finished(meanings.mask(found, ""))
 
 
 def asked(content):
-    return Meanings.of(regions(content).names_in_use(), Answers()).unknown
+    return Meanings.of(regions(content).names_in_use(), ImportChoices()).unknown
 
 
 def painted(colours=PURE, opacity=1.0, photo=PHOTO):

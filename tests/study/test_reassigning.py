@@ -5,7 +5,7 @@ from tongue_core.domain.answers import Parameters
 from tongue_core.errors import TongueMapError
 from tongue_core.evaluation.samples import Sample, sample_rows
 from tongue_core.evaluation.staleness import changes_since_training
-from tongue_core.exchange.import_choices import Answers
+from tongue_core.exchange.import_choices import ImportChoices
 from tongue_core.exchange.importing import import_files
 from tongue_core.jobs.training import deal_folds, training_photos
 from tongue_core.study import gallery, near_copies, reassigning
@@ -26,7 +26,7 @@ def clinic(study, tmp_path):
 def test_waiting_photos_are_grouped_by_time_and_count_only_once_assigned(study, tmp_path):
     times = ["10:00:00", "10:20:00", "10:03:00", "10:21:30", "10:07:00"]
     files = {f"DSC_{n}.jpg": camera_jpeg(n, f"2024:03:12 {time}") for n, time in enumerate(times)}
-    import_files(study, write_files(tmp_path / "in", files), answers=Answers(patient_from="later"))
+    import_files(study, write_files(tmp_path / "in", files), choices=ImportChoices(patient_from="later"))
     assert reassigning.include_photos(study, [1]) and all(photo.excluded for photo in select_photos(study))
     first, second = propose_sittings(study, 5, 10)
     group = select_photos(study, *gallery.gallery_filter(gallery.NO_PATIENT_YET, "", first))
@@ -76,7 +76,7 @@ def test_a_twin_is_out_for_exactly_as_long_as_it_is_across_the_split(clinic, tmp
         return get_photo(clinic, 7).excluded
 
     twin = write_files(tmp_path / "twin", {"copy.png": saved(pixels(0))})
-    import_files(clinic, twin, answers=Answers(patient=f"{MARKER}-id1"))
+    import_files(clinic, twin, choices=ImportChoices(patient=f"{MARKER}-id1"))
     assert not excluded()
     reassigning.assign(clinic, [1], patient=f"{MARKER}-id3")
     clinic.write("UPDATE sides SET side = 'test' WHERE patient_id = 2")

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from tongue_core.cli.terminal import PATH, TerminalProgress, study_argument
-from tongue_core.exchange.import_choices import IMPORTED, Answers, Questions, Rest
+from tongue_core.exchange.import_choices import IMPORTED, ImportChoices, Questions, Rest
 from tongue_core.exchange.importing import import_files
 from tongue_core.study.diagnoses import Basis, study_diagnoses
 from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
@@ -67,11 +67,11 @@ def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 @click.option("--refer", multiple=True, metavar="CLASS", help="A class that means referral.")
 @click.option("--dry-run", is_flag=True, help="Say what would be imported, and import nothing.")
 def import_(
-    folder: Path, source: Path, table: Path | None, labels: Path | None, dry_run: bool, **answers: Any
+    folder: Path, source: Path, table: Path | None, labels: Path | None, dry_run: bool, **choices: Any
 ) -> None:
     """Bring PHOTOS (a file, a folder or a zip) into STUDY, which is made if it is new."""
     study = Study.create(folder)
-    given = Answers(**{**answers, "rest": answers["rest"] or ""})
+    given = ImportChoices(**{**choices, "rest": choices["rest"] or ""})
     plan = import_files(study, source, table, labels, given, dry_run=dry_run, progress=TerminalProgress())
     failures = [*plan.refused, *_asked(study, plan.questions)]
     excluded = [f"{name} is excluded. {COPY_ACROSS_SPLIT}." for name in plan.excluded]

@@ -12,7 +12,7 @@ from pathlib import Path
 from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
-from tongue_core.exchange.places import new_folder, new_zip
+from tongue_core.exchange.destinations import new_folder, new_zip
 from tongue_core.formats.sources import open_zip
 from tongue_core.runtime.files import atomic_file, private_folder
 from tongue_core.study.background import task

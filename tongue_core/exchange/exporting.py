@@ -12,7 +12,7 @@ from tongue_core.domain.encoding import encode_png
 from tongue_core.domain.progress import Progress, silent
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
-from tongue_core.exchange.places import new_folder, outside
+from tongue_core.exchange.destinations import new_folder, outside
 from tongue_core.formats import coco, label_pictures, labelme
 from tongue_core.formats.spreadsheet import csv_bytes
 from tongue_core.runtime.files import write_atomically

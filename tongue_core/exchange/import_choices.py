@@ -30,7 +30,7 @@ class Rest(StrEnum):
 
 
 @dataclass(frozen=True)
-class Answers:
+class ImportChoices:
     reader: str = IMPORTED
     patient: str = ""
     """One id for all the photos."""

@@ -12,7 +12,7 @@ from tongue_core.domain.classes import Label
 from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import staging
-from tongue_core.exchange.import_choices import Answers, Rest
+from tongue_core.exchange.import_choices import ImportChoices, Rest
 from tongue_core.exchange.plan import Plan, Step, make_plan
 from tongue_core.exchange.survey import survey_files
 from tongue_core.runtime.files import write_atomically
@@ -32,7 +32,7 @@ def import_files(
     source: Path | None,
     table: Path | None = None,
     labels: Path | None = None,
-    answers: Answers | None = None,
+    choices: ImportChoices | None = None,
     *,
     dry_run: bool = False,
     progress: Progress = silent,
@@ -40,7 +40,7 @@ def import_files(
     """Bring in all that is sound and unambiguous. The plan that comes back says what that was."""
     with ExitStack() as open_zips:
         survey = survey_files(study, open_zips, source, table, labels, part(progress, 0, 0.5))
-        plan = make_plan(study, survey, answers or Answers())
+        plan = make_plan(study, survey, choices or ImportChoices())
         if not dry_run:
             _carry_out(study, plan, part(progress, 0.5, 1))
     return plan
@@ -50,14 +50,14 @@ def import_files(
 def import_job(
     study: Study,
     paths: list[str | None],
-    answers: dict[str, Any],
+    choices: dict[str, Any],
     staged: str,
     *,
     progress: Progress = silent,
 ) -> str:
     """`import_files` as a job. `staged` names the folder of uploads, which goes once they are in."""
     source, table, labels = (Path(path) if path else None for path in paths)
-    plan = import_files(study, source, table, labels, Answers(**answers), progress=progress)
+    plan = import_files(study, source, table, labels, ImportChoices(**choices), progress=progress)
     if staged:
         staging.discard(study, staged)
     return " ".join(["Imported.", plan.summary(), *near_copies.about_excluded(plan.excluded)])
@@ -72,18 +72,18 @@ def _carry_out(study: Study, plan: Plan, progress: Progress) -> None:
         data = step.found.file.read() if step.found.file else b""
         if data and photos.content_hash(data) != step.found.sha256:
             raise TongueMapError(f"{step.found.name} changed during the import: import again to go on.")
-        mask = plan.meanings.mask(step.found.read_labels(study), plan.answers.rest) if step.labels else None
-        proposing = plan.answers.rest == Rest.TONGUE
+        mask = plan.meanings.mask(step.found.read_labels(study), plan.choices.rest) if step.labels else None
+        proposing = plan.choices.rest == Rest.TONGUE
         with study.transaction():
             photo_id = _keep_photo(study, step, data)
-            _keep_diagnosis(study, photo_id, step, plan.answers.reader)
+            _keep_diagnosis(study, photo_id, step, plan.choices.reader)
             if mask is not None and not proposing:
                 save_mask(
-                    study, Reading(photo_id, ensure_reader(study, plan.answers.reader).id), mask, SOURCE
+                    study, Reading(photo_id, ensure_reader(study, plan.choices.reader).id), mask, SOURCE
                 )
             excluded += near_copies.exclude_copies_across(study, photo_id)
         if mask is not None and proposing:
-            reading = Reading(photo_id, ensure_reader(study, plan.answers.reader).id)
+            reading = Reading(photo_id, ensure_reader(study, plan.choices.reader).id)
             save_mask(study, reading, _with_tongue(study, photo_id, mask), SOURCE, finished=False)
     excluded += near_copies.settle_sides(study)
     plan.excluded = [photos.get_photo(study, photo_id).name for photo_id in excluded]

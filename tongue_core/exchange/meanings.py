@@ -9,7 +9,7 @@ import numpy as np
 from tongue_core.domain.arrays import Mask
 from tongue_core.domain.classes import Label
 from tongue_core.errors import TongueMapError
-from tongue_core.exchange.import_choices import ANY_NAME, Answers, Rest
+from tongue_core.exchange.import_choices import ANY_NAME, ImportChoices, Rest
 from tongue_core.formats.annotations import UNMARKED, Regions, tidy_class
 from tongue_core.formats.label_pictures import BLACK
 
@@ -32,12 +32,12 @@ class Meanings:
     needs_rest: bool
 
     @staticmethod
-    def of(names: Set[str], answers: Answers, *, complete: bool = False) -> "Meanings":
+    def of(names: Set[str], choices: ImportChoices, *, complete: bool = False) -> "Meanings":
         """`names` are all that the set uses. A `complete` set says itself that its black is other."""
         labels = {**_PLAIN, **(_BESIDE_BLUE if "blue" in names or complete else {})}
         if complete:
             labels[BLACK] = Label.OTHER
-        for written, word in answers.classes.items():
+        for written, word in choices.classes.items():
             if tidy_class(word) not in CLASS_WORDS:
                 raise TongueMapError(f"{word!r} is not a class: choose from {', '.join(CLASS_WORDS)}.")
             name = tidy_class(written)
@@ -46,7 +46,7 @@ class Meanings:
             labels = {**dict.fromkeys(names, labels[ANY_NAME]), **labels}
         in_use = {labels.get(name) for name in names}
         lesions_only = Label.NORMAL not in in_use and Label.UNPAINTED in in_use and len(in_use) > 1
-        return Meanings(labels, sorted(names - labels.keys()), lesions_only and not answers.rest)
+        return Meanings(labels, sorted(names - labels.keys()), lesions_only and not choices.rest)
 
     def marks_nothing(self, names: Set[str]) -> bool:
         return all(self.labels.get(name) is Label.UNPAINTED for name in names)

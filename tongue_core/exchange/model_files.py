@@ -8,7 +8,7 @@ from safetensors import SafetensorError
 
 from tongue_core.domain.answers import Parameters
 from tongue_core.errors import TongueMapError
-from tongue_core.exchange.places import new_file
+from tongue_core.exchange.destinations import new_file
 from tongue_core.jobs.registry import METHODS
 from tongue_core.runtime.files import write_atomically
 from tongue_core.study import models

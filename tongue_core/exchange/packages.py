@@ -18,8 +18,8 @@ from tongue_core.domain.encoding import encode_jpeg, encode_png
 from tongue_core.domain.progress import Progress, silent
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
+from tongue_core.exchange.destinations import new_folder, new_zip
 from tongue_core.exchange.model_files import import_model, model_bytes
-from tongue_core.exchange.places import new_folder, new_zip
 from tongue_core.formats import limits
 from tongue_core.formats.photos import open_picture, photo_shape
 from tongue_core.formats.sources import open_zip, read_member

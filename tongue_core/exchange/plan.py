@@ -1,4 +1,4 @@
-"""The quick half of an import's preview: what will happen, given the files and the user's answers."""
+"""The quick half of an import's preview: what will happen, given the files and the user's choices."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from tongue_core.domain.examples import Diagnoses
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import folders
 from tongue_core.exchange.folders import SIDE_WORDS, Folders
-from tongue_core.exchange.import_choices import Answers, PatientFrom, Questions, Rest
+from tongue_core.exchange.import_choices import ImportChoices, PatientFrom, Questions, Rest
 from tongue_core.exchange.meanings import Meanings
 from tongue_core.exchange.survey import Found, Survey
 from tongue_core.study.diagnoses import Basis, class_name, study_diagnoses
@@ -43,7 +43,7 @@ class Step:
 
 @dataclass
 class Plan:
-    answers: Answers
+    choices: ImportChoices
     meanings: Meanings
     refused: list[str]
     left_out: list[str]
@@ -69,13 +69,13 @@ class Plan:
         return " ".join(f"{what}: {count}." for what, count in counts.items() if count)
 
 
-def make_plan(study: Study, survey: Survey, answers: Answers) -> Plan:
+def make_plan(study: Study, survey: Survey, choices: ImportChoices) -> Plan:
     """It changes nothing, and reads no file."""
-    if answers.rest not in ("", *Rest) or answers.basis not in tuple(Basis) or not answers.reader.strip():
+    if choices.rest not in ("", *Rest) or choices.basis not in tuple(Basis) or not choices.reader.strip():
         raise TongueMapError("The import needs a reader's name, and a rest and a basis from their lists.")
     names = {name for found in survey.photos for name in found.label_names}
-    meanings = Meanings.of(names, answers, complete=survey.labels_complete)
-    plan = Plan(answers, meanings, list(survey.refused), list(survey.left_out))
+    meanings = Meanings.of(names, choices, complete=survey.labels_complete)
+    plan = Plan(choices, meanings, list(survey.refused), list(survey.left_out))
     plan.notes += survey.table.notes if survey.table else []
     nobodys = _plan_photos(study, survey, plan)
     _plan_sides(study, plan)
@@ -89,31 +89,31 @@ def make_plan(study: Study, survey: Survey, answers: Answers) -> Plan:
 
 def _plan_photos(study: Study, survey: Survey, plan: Plan) -> bool:
     """Says whether there are photos of which nothing tells the patient."""
-    answers = plan.answers
+    choices = plan.choices
     rows = survey.table.rows if survey.table else []
     listed = any("patient" in row.fields for row in rows)
     by_folder = not any("diagnosis" in row.fields for row in rows)
     names = [found.name for found in survey.photos]
-    if answers.patient_from == PatientFrom.FOLDER and not any("/" in name for name in names):
+    if choices.patient_from == PatientFrom.FOLDER and not any("/" in name for name in names):
         names = [f"{survey.folder_name}/{name}" for name in names]
-    if answers.patient_from not in ("", *PatientFrom):
-        folders.patient_pattern(answers.patient_from)
+    if choices.patient_from not in ("", *PatientFrom):
+        folders.patient_pattern(choices.patient_from)
     placed = folders.read_folders(
-        names, study_diagnoses(study).classes, by_diagnosis=answers.diagnosis_folders
+        names, study_diagnoses(study).classes, by_diagnosis=choices.diagnosis_folders
     )
     nobodys = False
     for found, place in zip(survey.photos, placed, strict=True):
         fields = found.row.fields if found.row else {}
         where = f"{survey.table.name}, line {found.row.line}," if survey.table and found.row else ""
         try:
-            patient = fields.get("patient") or _patient(found, place, answers, dicom=not listed)
+            patient = fields.get("patient") or _patient(found, place, choices, dicom=not listed)
             step = Step(
                 found,
                 patient,
                 _one_of(SIDE_WORDS, fields, "split", where),
                 fields.get("visit", place.visit),
                 class_name(fields.get("diagnosis", place.diagnosis if by_folder and found.file else "")),
-                _one_of(_BASIS_WORDS, fields, "basis", where) or Basis(answers.basis),
+                _one_of(_BASIS_WORDS, fields, "basis", where) or Basis(choices.basis),
                 _one_of(_CONSENT_WORDS, fields, "consent", where),
             )
         except TongueMapError as error:
@@ -132,12 +132,12 @@ def _plan_photos(study: Study, survey: Survey, plan: Plan) -> bool:
     return nobodys
 
 
-def _patient(found: Found, place: Folders, answers: Answers, *, dicom: bool) -> str:
+def _patient(found: Found, place: Folders, choices: ImportChoices, *, dicom: bool) -> str:
     assert found.facts
     known = found.known.patient if found.known else ""
-    if answers.patient.strip():
-        return answers.patient.strip()
-    match answers.patient_from:
+    if choices.patient.strip():
+        return choices.patient.strip()
+    match choices.patient_from:
         case "":
             return known or (dicom and found.facts.patient) or ""
         case PatientFrom.LATER:
@@ -150,7 +150,7 @@ def _patient(found: Found, place: Folders, answers: Answers, *, dicom: bool) -> 
             return found.facts.patient
         case PatientFrom.DICOM:
             raise TongueMapError(f"{found.name} has no DICOM patient id: say whose it is another way.")
-    return folders.patient_from_pattern(found.name, folders.patient_pattern(answers.patient_from))
+    return folders.patient_from_pattern(found.name, folders.patient_pattern(choices.patient_from))
 
 
 def _one_of(words: dict, fields: dict[str, str], column: str, where: str) -> Any:
@@ -218,7 +218,7 @@ def _copy_of(step: Step, name: str, patient: str) -> str:
 def _plan_diagnoses(study: Study, plan: Plan) -> list[str]:
     """Gives the diagnoses that nobody has explained."""
     before = study_diagnoses(study)
-    explained = {class_name(written): class_name(meant) for written, meant in plan.answers.diagnoses.items()}
+    explained = {class_name(written): class_name(meant) for written, meant in plan.choices.diagnoses.items()}
     added = [name for name, meant in explained.items() if name == meant and name not in before.classes]
     for step in plan.steps:
         step.diagnosis = explained.get(step.diagnosis, step.diagnosis)
@@ -231,7 +231,7 @@ def _plan_diagnoses(study: Study, plan: Plan) -> list[str]:
         classes, referable, unknown = written, [], []
     for step in plan.steps:
         step.diagnosis = "" if step.diagnosis in unknown else step.diagnosis
-    refer = [class_name(name) for name in plan.answers.refer]
+    refer = [class_name(name) for name in plan.choices.refer]
     if strangers := [name for name in refer if name not in (*classes, *unknown)]:
         raise TongueMapError(f"{strangers[0]!r} cannot mean referral: choose from {', '.join(classes)}.")
     referable = [name for name in classes if name in (*referable, *refer)]
@@ -258,7 +258,7 @@ def _plan_labels(study: Study, plan: Plan) -> None:
             )
         elif names:
             step.labels = not meanings.needs_rest and names.isdisjoint(meanings.unknown)
-    reader = plan.answers.reader.strip()
+    reader = plan.choices.reader.strip()
     rows = study.rows(
         "SELECT photo_id FROM readings JOIN readers ON readers.id = reader_id WHERE name = ?", (reader,)
     )
@@ -269,7 +269,7 @@ def _plan_labels(study: Study, plan: Plan) -> None:
             f"{reader} has read {again} of these photos before. Labels that differ become a newer revision; "
             "for a second reading, give another reader's name."
         )
-    if labelled and plan.answers.rest == Rest.TONGUE:
+    if labelled and plan.choices.rest == Rest.TONGUE:
         plan.notes.append(f"The labels are drafts until {reader} checks and finishes them on the Label page.")
 
 

@@ -13,8 +13,8 @@ from tongue_core.domain.progress import Progress, silent
 from tongue_core.domain.strokes import Action, mask_entry
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
+from tongue_core.exchange.destinations import new_zip
 from tongue_core.exchange.packages import SENDER, SOURCE, opened, packed_mask
-from tongue_core.exchange.places import new_zip
 from tongue_core.study import readings, reviews
 from tongue_core.study.background import task
 from tongue_core.study.diagnoses import Basis, add_diagnosis

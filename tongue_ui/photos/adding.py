@@ -131,9 +131,9 @@ def _preview(study: Study, draft: Draft) -> None:
             ready = bool(plan and plan.steps and not plan.questions)
             if st.button("Import", type="primary", disabled=not ready) and plan:
                 places = [path and str(path) for path in paths]
-                answers = asdict(plan.answers)
+                choices = asdict(plan.choices)
                 background.start(
-                    study, "Importing", JOBS, import_job, paths=places, answers=answers, staged=draft.staged
+                    study, "Importing", JOBS, import_job, paths=places, choices=choices, staged=draft.staged
                 )
                 _close()
             if st.button("Cancel"):

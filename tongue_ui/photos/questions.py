@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tongue_core.exchange.import_choices import IMPORTED, Answers, PatientFrom, Rest
+from tongue_core.exchange.import_choices import IMPORTED, ImportChoices, PatientFrom, Rest
 from tongue_core.exchange.meanings import CLASS_WORDS
 from tongue_core.exchange.plan import make_plan
 from tongue_core.exchange.survey import Survey
@@ -31,46 +31,46 @@ _RESTS = {
 }
 
 
-def ask(study: Study, survey: Survey) -> Answers:
-    answers = Answers()
+def ask(study: Study, survey: Survey) -> ImportChoices:
+    choices = ImportChoices()
     if any("/" in found.name for found in survey.photos) and not survey.table:
-        answers = replace(answers, diagnosis_folders=st.checkbox("The folders are named after diagnoses"))
-    if make_plan(study, survey, answers).questions.patients:
-        answers = _whose(answers)
-    answers = _about_labels(study, survey, answers)
-    answers = _about_diagnoses(study, survey, answers)
-    if any(step.labels or step.diagnosis for step in make_plan(study, survey, answers).steps):
+        choices = replace(choices, diagnosis_folders=st.checkbox("The folders are named after diagnoses"))
+    if make_plan(study, survey, choices).questions.patients:
+        choices = _whose(choices)
+    choices = _about_labels(study, survey, choices)
+    choices = _about_diagnoses(study, survey, choices)
+    if any(step.labels or step.diagnosis for step in make_plan(study, survey, choices).steps):
         reader = session.current_reader()
-        first = reader.name if reader and answers.rest == Rest.TONGUE else IMPORTED
+        first = reader.name if reader and choices.rest == Rest.TONGUE else IMPORTED
         names = list(dict.fromkeys([first, *(known.name for known in list_readers(study))]))
         whose = st.selectbox("Whose labels and diagnoses are these?", names, accept_new_options=True)
-        answers = replace(answers, reader=whose or IMPORTED)
-    return answers
+        choices = replace(choices, reader=whose or IMPORTED)
+    return choices
 
 
-def _whose(answers: Answers) -> Answers:
+def _whose(choices: ImportChoices) -> ImportChoices:
     choice = st.radio("Whose photos are these?", list(_WHOSE), index=None)
     if choice == _ONE_PATIENT:
-        return replace(answers, patient=st.text_input("Patient id"))
+        return replace(choices, patient=st.text_input("Patient id"))
     if choice == _PATTERN:
         hint = "A regular expression. This one takes all before the first dash, underscore or space."
-        return replace(answers, patient_from=st.text_input("Pattern", r"^([^-_ ]+)[-_ ]", help=hint))
-    return replace(answers, patient_from=_WHOSE.get(choice or "", ""))
+        return replace(choices, patient_from=st.text_input("Pattern", r"^([^-_ ]+)[-_ ]", help=hint))
+    return replace(choices, patient_from=_WHOSE.get(choice or "", ""))
 
 
-def _about_labels(study: Study, survey: Survey, answers: Answers) -> Answers:
+def _about_labels(study: Study, survey: Survey, choices: ImportChoices) -> ImportChoices:
     chosen = {
         name: st.selectbox(f"What does “{plain(name)}” mark in the labels?", list(CLASS_WORDS), index=None)
-        for name in make_plan(study, survey, answers).questions.classes
+        for name in make_plan(study, survey, choices).questions.classes
     }
-    answers = replace(answers, classes={name: word for name, word in chosen.items() if word})
-    if all(chosen.values()) and make_plan(study, survey, answers).questions.rest:
+    choices = replace(choices, classes={name: word for name, word in chosen.items() if word})
+    if all(chosen.values()) and make_plan(study, survey, choices).questions.rest:
         choice = st.radio("The labels mark no normal tongue. What is the rest?", list(_RESTS), index=None)
-        answers = replace(answers, rest=_RESTS.get(choice or "", ""))
-    return answers
+        choices = replace(choices, rest=_RESTS.get(choice or "", ""))
+    return choices
 
 
-def _about_diagnoses(study: Study, survey: Survey, answers: Answers) -> Answers:
+def _about_diagnoses(study: Study, survey: Survey, choices: ImportChoices) -> ImportChoices:
     classes = study_diagnoses(study).classes
     chosen = {
         name: st.selectbox(
@@ -79,15 +79,15 @@ def _about_diagnoses(study: Study, survey: Survey, answers: Answers) -> Answers:
             index=None,
             format_func=lambda option: option if option in classes else "A new class",
         )
-        for name in make_plan(study, survey, answers).questions.diagnoses
+        for name in make_plan(study, survey, choices).questions.diagnoses
     }
-    answers = replace(answers, diagnoses={name: meant for name, meant in chosen.items() if meant})
-    plan = make_plan(study, survey, answers)
+    choices = replace(choices, diagnoses={name: meant for name, meant in chosen.items() if meant})
+    plan = make_plan(study, survey, choices)
     if plan.classes:
         open_classes = [name for name in plan.classes.classes if name not in plan.classes.referable]
-        answers = replace(answers, refer=st.multiselect("Which of these mean referral?", open_classes))
+        choices = replace(choices, refer=st.multiselect("Which of these mean referral?", open_classes))
     unfounded = (step.found.row for step in plan.steps if step.diagnosis)
     if any(not row or "basis" not in row.fields for row in unfounded):
         bases = [basis.value for basis in reversed(Basis)]
-        answers = replace(answers, basis=st.selectbox("What do the diagnoses rest on?", bases))
-    return answers
+        choices = replace(choices, basis=st.selectbox("What do the diagnoses rest on?", bases))
+    return choices
