@@ -63,10 +63,10 @@ def train(folder: Path, kind: str, name: str, method: str | None, split: str, **
 
 @click.command()
 @click.argument("folder", type=PATH)
-@click.option("--default-only", is_flag=True, help="Only what the default methods need: 88 MB, not 890.")
+@click.option("--default-only", is_flag=True, help="Only what the default methods need: 244 MB, not 1,050.")
 def weights(folder: Path, default_only: bool) -> None:
     """Fill FOLDER with the pretrained weights, for a computer with no network."""
-    pretrained.fill_folder(folder, ["dinov2_small"] if default_only else pretrained.SOURCES)
+    pretrained.fill_folder(folder, ["dinov2_small", "sam2_tiny"] if default_only else pretrained.SOURCES)
     click.echo(
         f"Copy {folder} to the other computer, and set {pretrained.FOLDER_VARIABLE} there to its path."
     )

@@ -1,4 +1,4 @@
-"""DINOv2-small, frozen: on OpenVINO where that is installed, and else on TensorFlow."""
+"""DINOv2-small, frozen."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from tongue_core.domain.arrays import Array, Rgb, resize
-from tongue_core.networks import dinov2_layers, dinov2_openvino, openvino_runtime
+from tongue_core.networks import dinov2_layers, openvino_runtime, runtimes
 from tongue_core.networks.weights import IMAGENET_MEAN, IMAGENET_STD, load_weights, weights_tag
 
 NETWORK = "dinov2_small"
@@ -38,8 +38,10 @@ def normed_tokens(prepared: Array, blocks: tuple[int, ...], *, bfloat16: bool | 
 
 @cache
 def _compiled(side: int, blocks: tuple[int, ...], openvino: bool, bfloat16: bool) -> Callable[[Array], Array]:
-    if openvino:
-        return dinov2_openvino.compile_network(weights(), side, blocks, bfloat16)
-    from tongue_core.networks import dinov2_tensorflow  # slow to load
-
-    return dinov2_tensorflow.compile_network(weights(), side, blocks)
+    shape = 1, 1 + side * side, 3 * dinov2_layers.PATCH**2
+    return runtimes.compile_network(
+        lambda ops, patches: dinov2_layers.forward(ops, weights(), patches, side, blocks),
+        shape,
+        openvino,
+        bfloat16,
+    )

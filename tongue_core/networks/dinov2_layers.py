@@ -1,27 +1,14 @@
 """The layers of DINOv2-small, written once for any runtime."""
 
-from typing import Any, Protocol, TypeAlias
-
 import cv2
 import numpy as np
 
 from tongue_core.domain.arrays import Array
+from tongue_core.networks.operations import Operations, Tensor
 
 PATCH = 14
 WIDTH = 384
 HEADS = 6
-NORM_EPSILON = 1e-6
-
-Tensor: TypeAlias = Any
-"""A runtime's (1, tokens, width) tensor."""
-
-
-class Operations(Protocol):
-    def add(self, left: Tensor, right: Tensor | Array) -> Tensor: ...
-    def linear(self, tokens: Tensor, weight: Array, bias: Array) -> Tensor: ...
-    def layer_norm(self, tokens: Tensor, scale: Array, bias: Array) -> Tensor: ...
-    def attention(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor: ...
-    def gelu(self, tokens: Tensor) -> Tensor: ...
 
 
 def to_patches(prepared: Array) -> Array:
@@ -35,7 +22,7 @@ def to_patches(prepared: Array) -> Array:
 
 def forward(
     ops: Operations, weights: dict[str, Array], patches: Tensor, side: int, blocks: tuple[int, ...]
-) -> list[Tensor]:
+) -> Tensor:
     """The normed tokens leaving each of `blocks`, for a photo of `side` x `side` patches."""
     projection = weights["embeddings.patch_embeddings.projection.weight"].reshape(WIDTH, -1)
     tokens = ops.linear(patches, projection, np.zeros(WIDTH, np.float32))
@@ -44,7 +31,7 @@ def forward(
         states.append(_block(ops, weights, block, states[-1]))
     # The network's last norm also puts earlier blocks on a common scale.
     norm = weights["layernorm.weight"], weights["layernorm.bias"]
-    return [ops.layer_norm(states[block], *norm) for block in blocks]
+    return ops.concatenate([ops.layer_norm(states[block], *norm) for block in blocks], 0)
 
 
 def _block(ops: Operations, weights: dict[str, Array], block: int, tokens: Tensor) -> Tensor:
@@ -53,7 +40,7 @@ def _block(ops: Operations, weights: dict[str, Array], block: int, tokens: Tenso
         ops.linear(entering, *_layer(weights, block, f"attention.attention.{name}"))
         for name in ("query", "key", "value")
     )
-    attended = ops.attention(query, key, value)
+    attended = ops.attention(query, key, value, HEADS)
     tokens = ops.add(tokens, ops.linear(attended, *_scaled(weights, block, "attention.output.dense", 1)))
     normed = ops.layer_norm(tokens, *_layer(weights, block, "norm2"))
     hidden = ops.gelu(ops.linear(normed, *_layer(weights, block, "mlp.fc1")))

@@ -27,6 +27,7 @@ class Source:
 
 SOURCES = {
     "dinov2_small": Source("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
+    "sam2_tiny": Source("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5"),
     "efficientnet_b0": Source("timm/efficientnet_b0.ra_in1k", "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a"),
     "vgg16": Source("timm/vgg16.tv_in1k", "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f"),
     "inception_resnet_v2": Source(
@@ -54,8 +55,8 @@ def weights_path(network: str) -> Path:
     return _from_hub(network)
 
 
-def load_weights(network: str, prefix: str = "") -> dict[str, Array]:
-    """The tensors whose names start with `prefix`."""
+def load_weights(network: str, prefix: str | tuple[str, ...] = "") -> dict[str, Array]:
+    """The tensors whose names start with `prefix`, or with one of several."""
     path = weights_path(network)
     try:
         with safe_open(path, "np") as file:

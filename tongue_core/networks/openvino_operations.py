@@ -1,0 +1,60 @@
+"""The operations on OpenVINO."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from tongue_core.domain.arrays import Array
+from tongue_core.networks.openvino_runtime import compile_graph, operations
+from tongue_core.networks.operations import NORM_EPSILON, Forward, Tensor
+
+_HEADS_FIRST = (0, 2, 1, 3)
+
+
+class OpenVinoOperations:
+    def __init__(self) -> None:
+        self.ops = operations()
+
+    def add(self, left: Tensor, right: Tensor | Array) -> Tensor:
+        return self.ops.add(left, right)
+
+    def linear(self, tokens: Tensor, weight: Array, bias: Array) -> Tensor:
+        return self.ops.add(self.ops.matmul(tokens, weight, False, True), bias[None, None])
+
+    def layer_norm(self, tokens: Tensor, scale: Array, bias: Array) -> Tensor:
+        normed = self.ops.mvn(tokens, np.array([2]), True, NORM_EPSILON, "inside_sqrt")
+        return self.ops.add(self.ops.multiply(normed, scale[None, None]), bias[None, None])
+
+    def gelu(self, tokens: Tensor) -> Tensor:
+        return self.ops.gelu(tokens, "erf")
+
+    def reshape(self, tensor: Tensor, shape: Sequence[int]) -> Tensor:
+        return self.ops.reshape(tensor, np.array(shape), False)
+
+    def transpose(self, tensor: Tensor, axes: Sequence[int]) -> Tensor:
+        return self.ops.transpose(tensor, np.array(axes))
+
+    def maximum(self, tensor: Tensor, axes: Sequence[int]) -> Tensor:
+        return self.ops.reduce_max(tensor, np.array(axes))
+
+    def concatenate(self, tensors: Sequence[Tensor], axis: int) -> Tensor:
+        return self.ops.concat(list(tensors), axis)
+
+    def attention(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
+        groups, _, width = query.shape
+        query, key, value = (
+            self.transpose(self.reshape(tokens, (groups, -1, heads, width // heads)), _HEADS_FIRST)
+            for tokens in (query, key, value)
+        )
+        attended = self.ops.scaled_dot_product_attention(query, key, value)
+        return self.reshape(self.transpose(attended, _HEADS_FIRST), (groups, -1, width))
+
+    def resize_grid(self, grid: Tensor, side: int) -> Tensor:
+        extra = side - grid.shape[0]  # Padding by less than nothing cuts.
+        return self.ops.pad(grid, np.zeros(3, np.int64), np.array([extra, extra, 0]), "constant")
+
+
+def compile_network(forward: Forward, shape: Sequence[int], bfloat16: bool) -> Callable[[Array], Array]:
+    """`shape` is that of the input."""
+    source = operations().parameter(list(shape), np.float32)
+    return compile_graph(source, forward(OpenVinoOperations(), source), bfloat16=bfloat16)
