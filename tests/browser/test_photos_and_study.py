@@ -78,7 +78,7 @@ def test_the_study_page_saves_splits_exports_and_withdraws(visit, labelled_study
     tab.keyboard.press("Escape")
     press(tab, "Add split")
     expect(tab.get_by_text("The split is added")).to_be_visible()
-    assert list_splits(labelled_study)["by site"]["values"] == ["South"]
+    assert list_splits(labelled_study)["by site"].values == ["South"]
 
     click(tab.get_by_text("Export", exact=True))
     enter(tab, "New folder", str(tmp_path / "out"))

@@ -180,3 +180,14 @@ def test_a_frozen_analysis_outlives_every_change_but_a_withdrawal(clinic, kind):
     later = load_analysis(clinic, "Submitted")
     assert "lost 1 patient" in later.loss and "On 8 photos of 4 patients" in later.loss
     assert photos[0].id not in later.results.photos
+
+
+def test_excluding_a_photo_whose_answer_was_shown_changes_only_the_corrected_score(clinic):
+    missed, blurred = photos_on(clinic, "test", "cancer")
+    model = add_model(clinic, Kind.SCREENING, "model", {missed.id: screening_answer("normal")})
+    exclude(clinic, blurred.id, "Blurred")
+    mark_shown(clinic, [missed.id, blurred.id])
+    exclude(clinic, missed.id, "Hard to see")
+    blind, corrected = open_test(clinic, model, "evaluate")
+    assert [summarise(one)["referral"]["sensitivity"].value for one in (blind, corrected)] == [2 / 3, 1]
+    assert blurred.id not in blind.photos

@@ -141,7 +141,7 @@ def test_a_report_survives_a_test_set_of_one_healthy_photo(clinic, kind):
 @pytest.mark.parametrize("kind", Kind)
 def test_with_no_blind_label_there_is_no_headline_but_a_corrected_score(clinic, kind):
     add_model(clinic, kind, "model")
-    clinic.write("INSERT INTO shown SELECT id, NULL, NULL, '' FROM photos")
+    clinic.write("INSERT INTO shown SELECT id, NULL, NULL, '', 0 FROM photos")
     report = build_report(clinic, columns=["site"])
     assert "There are no photos to score" in report.html().decode() and report.downloads()
     _, blind, corrected, *_ = report.chapters[0].tables[0].rows[0]

@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -14,13 +13,14 @@ from tongue_core.evaluation.results import Results, scored_results
 from tongue_core.evaluation.samples import Sample, learned_here
 from tongue_core.evaluation.summary import key_scores
 from tongue_core.jobs.registry import method_module
-from tongue_core.jobs.training import FEWEST_PATIENTS, fit, make_examples, training_filter
+from tongue_core.jobs.training import fit, make_examples
 from tongue_core.metrics.intervals import Estimate, difference
 from tongue_core.study.background import task
-from tongue_core.study.models import Kind, Model, TrainingPhoto, get_model, lessons_of
+from tongue_core.study.models import Model, TrainingPhoto, get_model, lessons_of
 from tongue_core.study.photos import Photo, picture_of, select_photos
-from tongue_core.study.splits import seeded_rank
+from tongue_core.study.splits import patient_diagnoses, seeded_rank
 from tongue_core.study.store import Study
+from tongue_core.study.training_sets import FEWEST_PATIENTS, WITH_HEALTHY, teaching
 
 SHARES = (0.125, 0.25, 0.5)
 SCORED_PATIENTS = 400
@@ -64,12 +64,11 @@ def draw_curve(study: Study, model_name: str, *, progress: Progress = silent) ->
     if not learned_here(study, model):
         raise TongueMapError(f"{model.name!r} was trained in another study: train a model here for a curve.")
     results = scored_results(study, model, Sample.TRAINING, part(progress, 0, 0.1))
-    photos = {
-        photo.id: photo for photo in select_photos(study, training_filter(model.kind), split=model.split)
-    }
+    usable = teaching(study, model.kind, model.split, healthy=model.settings.get(WITH_HEALTHY, False))
+    photos = {photo.id: photo for photo in select_photos(study, usable, split=model.split)}
     scored_patients = set(results.patients.tolist())
     lessons = [lesson for lesson in lessons_of(study, model) if lesson.photo_id in photos]
-    order = _nested_order([photos[lesson.photo_id] for lesson in lessons], model.kind, study.seed)
+    order = _nested_order(study, {photos[lesson.photo_id].patient_id for lesson in lessons})
     scored = results.take(
         np.isin(results.patients, [p for p in order if p in scored_patients][:SCORED_PATIENTS])
     )
@@ -102,11 +101,11 @@ def draw_curve(study: Study, model_name: str, *, progress: Progress = silent) ->
     return "The learning curve is ready."
 
 
-def _nested_order(photos: Sequence[Photo], kind: Kind, seed: int) -> list[int]:
+def _nested_order(study: Study, patient_ids: set[int]) -> list[int]:
     """Patients, shuffled so that any first part holds each diagnosis in proportion."""
-    strata = defaultdict(list)
-    for patient_id, diagnosis in {photo.patient_id: photo.diagnosis for photo in photos}.items():
-        strata[diagnosis if kind is Kind.SCREENING else None].append(patient_id)
+    seed, diagnoses, strata = study.seed, patient_diagnoses(study), defaultdict(list)
+    for patient_id in sorted(patient_ids):
+        strata[diagnoses.get(patient_id)].append(patient_id)
     places = {
         patient_id: place / len(patients)
         for patients in strata.values()
@@ -122,7 +121,7 @@ def _refit(
     model: Model = scored.model
     taught = [photos[lesson.photo_id] for lesson in lessons]
     today = [
-        replace(lesson, truth_id=getattr(photo, model.kind.truth_column))
+        replace(lesson, truth_id=model.kind.truth_of(photo))
         for lesson, photo in zip(lessons, taught, strict=True)
     ]
     examples, options = make_examples(study, model.kind, taught, today), model.settings.get("options", {})

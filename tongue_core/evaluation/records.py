@@ -13,7 +13,6 @@ from tongue_core.domain.dots import grid_shape, mask_to_dots
 from tongue_core.domain.progress import Progress, silent
 from tongue_core.evaluation.samples import Sample, is_out_of_fold, sample_rows
 from tongue_core.jobs.predicting import predict_photo
-from tongue_core.jobs.training import training_filter
 from tongue_core.metrics.lesions import SIZES, find_lesions
 from tongue_core.metrics.regions import confidences, confusion
 from tongue_core.study.background import task
@@ -23,6 +22,7 @@ from tongue_core.study.readings import load_mask
 from tongue_core.study.splits import seeded_rank
 from tongue_core.study.store import Study
 from tongue_core.study.stored_answers import load_answer
+from tongue_core.study.training_sets import teaching
 
 SCORED_LONG_SIDE = 1024
 """Pixels are scored at no more than this size, which is finer than any model's map."""
@@ -81,9 +81,9 @@ def score_photos(study: Study, model_name: str, sample: str, *, progress: Progre
 
 
 def recorder(study: Study, model: Model) -> Recorder:
-    taught = {lesson.photo_id: lesson.truth_id for lesson in lessons_of(study, model)} or {
+    taught = {lesson.photo_id: lesson.truth_id for lesson in lessons_of(study, model) if lesson.truth_id} or {
         photo.id: getattr(photo, model.kind.truth_column)
-        for photo in select_photos(study, training_filter(model.kind), split=model.split)
+        for photo in select_photos(study, teaching(study, model.kind, model.split), split=model.split)
     }
     if model.kind is Kind.SCREENING:
         diagnoses = dict(map(tuple, study.rows("SELECT id, diagnosis FROM diagnoses")))

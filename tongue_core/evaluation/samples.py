@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from tongue_core.domain.arrays import Array
-from tongue_core.study.models import Model, seen_patients
+from tongue_core.study.models import Model, learned_here, seen_patients
 from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
 from tongue_core.study.store import Study
 
@@ -38,11 +38,6 @@ _OUT_OF_FOLD = """
         GROUP BY photos.patient_id HAVING count(DISTINCT 2 * fold + validation) > 1)"""
 
 
-def learned_here(study: Study, model: Model) -> bool:
-    """False for a model from another study, to which all of this study's patients are new."""
-    return bool(study.rows("SELECT 1 FROM lessons WHERE model_id = ? LIMIT 1", (model.id,)))
-
-
 def is_out_of_fold(study: Study, model: Model, sample: Sample) -> bool:
     return sample is Sample.TRAINING and learned_here(study, model)
 
@@ -59,7 +54,8 @@ def sample_rows(study: Study, model: Model, sample: Sample) -> Array:
         joins = """LEFT JOIN blind_truths AS blind ON blind.photo_id = photos.id AND kind = :kind
                    LEFT JOIN shown ON shown.photo_id = photos.id"""
         # Excluding a photo once its result is known is a correction like any other, unless it leaks.
-        where = "side = 'test' AND (excluded IS NULL OR blind.photo_id AND excluded != :copy)"
+        where = """side = 'test' AND excluded IS NOT :copy
+                   AND (blind.photo_id OR NOT coalesce(shown.was_excluded, excluded IS NOT NULL))"""
     found = study.rows(
         f"""SELECT photos.id, photos.patient_id, {truth} AS truth FROM {_PHOTOS} {joins}
             WHERE {where} AND truth IS NOT NULL ORDER BY photos.id""",

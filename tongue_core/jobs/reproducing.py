@@ -13,8 +13,10 @@ from tongue_core.published.training_time import recipe_work
 from tongue_core.study.background import task
 from tongue_core.study.diagnoses import study_diagnoses
 from tongue_core.study.models import Kind
+from tongue_core.study.photos import select_photos
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study, now
+from tongue_core.study.training_sets import deal_folds, teaching, training_photos
 
 
 def compare(
@@ -29,10 +31,10 @@ def compare(
     from tongue_core.published.recipe_run import learn  # Loads TensorFlow, which the pages must not.
 
     recipes = distinct_recipes(max_epochs)
-    photos = training.training_photos(study, Kind.SCREENING, split)
+    photos = training_photos(study, Kind.SCREENING, split)
     basis = _basis(study, split)
-    lessons = training.deal_folds(study, photos, Kind.SCREENING)
-    examples = training.make_examples(study, Kind.SCREENING, photos, lessons)
+    taught = deal_folds(study, photos, Kind.SCREENING)
+    examples = training.make_examples(study, Kind.SCREENING, photos, taught)
     learning, validation = hold_out(examples)
     diagnoses = study_diagnoses(study)
     classes = seen_classes(learning, diagnoses)
@@ -72,13 +74,12 @@ def last_comparison(study: Study, split: str = DEFAULT_SPLIT) -> tuple[Compariso
 
 def _basis(study: Study, split: str) -> list[float]:
     """Sums that change when a training photo comes or goes, or gets another diagnosis or patient."""
-    (sums,) = study.rows(
-        f"""SELECT count(*), total(diagnosis_id), total(photos.id * patient_id)
-            FROM photos JOIN sides USING (patient_id)
-            WHERE split = ? AND {training.training_filter(Kind.SCREENING)}""",
-        (split,),
-    )
-    return list(sums)
+    photos = select_photos(study, teaching(study, Kind.SCREENING, split), split=split)
+    return [
+        len(photos),
+        sum(photo.diagnosis_id or 0 for photo in photos),
+        sum(photo.id * photo.patient_id for photo in photos),
+    ]
 
 
 def _titled(progress: Progress, title: str) -> Progress:

@@ -5,15 +5,15 @@ import inspect
 import shutil
 import sys
 import time
-import traceback
 from contextlib import suppress
 from dataclasses import replace
 
 import psutil
 
 from tongue_core.domain.progress import CurvePoint
-from tongue_core.errors import Cancelled, TongueMapError, file_failure
-from tongue_core.runtime.files import private_folder, write_atomically
+from tongue_core.errors import Cancelled, TongueMapError
+from tongue_core.runtime.error_log import explain
+from tongue_core.runtime.files import private_folder
 from tongue_core.study import background
 from tongue_core.study.background import Job, State
 from tongue_core.study.store import Study
@@ -28,6 +28,7 @@ class JobProgress:
     def __init__(self, study: Study, job: Job) -> None:
         self.study = study
         self.job = job
+        self._resumed_from = job.fraction
         self._first: tuple[float, float] | None = None
         self._saved_at = 0.0
 
@@ -35,7 +36,9 @@ class JobProgress:
         if (background.job_folder(self.study, self.job.id) / "cancel").exists():
             raise Cancelled("It was cancelled.")
         moment = time.monotonic()
-        self._first = self._first or (moment, fraction)
+        # A resumed job races through what it had done, which says nothing of the time that the rest takes.
+        if self._first is None or self._first[1] < self._resumed_from:
+            self._first = moment, fraction
         elapsed, gained = moment - self._first[0], fraction - self._first[1]
         self.job = replace(
             self.job,
@@ -68,13 +71,8 @@ def run(study: Study, job: Job) -> None:
         state, message = State.DONE, result if isinstance(result, str) else "Done."
     except Cancelled as error:
         state, message = State.CANCELLED, str(error)
-    except TongueMapError as error:
-        state, message = State.FAILED, str(error)
-    except OSError as error:
-        state, message = State.FAILED, file_failure(error)
     except Exception as error:
-        write_atomically(folder / "failure.txt", traceback.format_exc().encode())
-        state, message = State.FAILED, f"It failed with {type(error).__name__}: see {folder / 'failure.txt'}."
+        state, message = State.FAILED, explain(error)
     background.save(study, replace(progress.job, state=state, message=message, seconds_left=None))
 
 

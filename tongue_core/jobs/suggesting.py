@@ -16,10 +16,11 @@ from tongue_core.methods.regions.likeness import likeness
 from tongue_core.networks.features import cached_tokens, patch_features
 from tongue_core.study import background, models
 from tongue_core.study.models import SUGGESTIONS, Kind, Model
-from tongue_core.study.photos import count_photos, get_photo, picture_of
+from tongue_core.study.photos import get_photo, picture_of
 from tongue_core.study.splits import DEFAULT_SPLIT, seeded_rank
 from tongue_core.study.store import Study
 from tongue_core.study.stored_answers import mark_shown
+from tongue_core.study.training_sets import FEWEST_PATIENTS, count_training_photos
 
 JOBS = "suggestions"
 MOST_PHOTOS = 200
@@ -74,7 +75,7 @@ def refresh_when_due(study: Study) -> None:
     finished = study.value("SELECT count(*) FROM revisions")
     if finished <= study.setting(_TRIED_AT, 0) * (1 + REFRESH_AFTER_GROWTH):
         return
-    if count_photos(study, training.training_filter(Kind.REGIONS)) >= training.FEWEST_PATIENTS:
+    if count_training_photos(study, Kind.REGIONS) >= FEWEST_PATIENTS:
         for job in background.list_jobs(study, JOBS):
             if job.state is not background.State.RUNNING:
                 background.dismiss(study, job)

@@ -15,8 +15,7 @@ from tongue_core.reporting.cohort import IMPORTED, ground_truth_counts
 from tongue_core.study import agreement
 from tongue_core.study.diagnoses import Basis
 from tongue_core.study.models import Kind, Model
-from tongue_core.study.people import NO_PATIENT
-from tongue_core.study.splits import list_splits
+from tongue_core.study.splits import HoldOut, Side, dealing_of, list_splits, side_counts
 from tongue_core.study.store import Study
 
 FEW_PATIENTS_A_CLASS = 20
@@ -24,16 +23,19 @@ FEW_PATIENTS_A_CLASS = 20
 
 def describe_split(study: Study, model: Model) -> str:
     """A hold-out's values are left unsaid: they are the clinic's own words."""
-    rule = list_splits(study).get(model.split, {})
-    tested, placed = study.rows(
-        """SELECT total(side = 'test'), count(*) FROM sides JOIN patients ON patients.id = patient_id
-           WHERE split = ? AND code != ?""",
-        (model.split, NO_PATIENT),
-    )[0]
-    how = "as an imported table placed them, or else at random within each diagnosis"
-    if "column" in rule:
-        how = f"held out by {rule['column']}{', from a set date on' if rule['since'] else ''}"
-    return f"The split “{model.split}” keeps {int(tested):,} of {counted(placed, 'patient')} for test, {how}."
+    rule, sides = list_splits(study)[model.split], side_counts(study)[model.split]
+    patients = counted(sides.total(), "patient")
+    kept = f"The split “{model.split}” keeps {sides[Side.TEST]:,} of {patients} for test"
+    if isinstance(rule, HoldOut):
+        return f"{kept}, held out by {rule.column}{', from a set date on' if rule.since else ''}."
+    dealing = dealing_of(study, model.split)
+    ways = {
+        "dealt at random within their diagnosis": dealing.within_diagnosis,
+        "dealt at random, without regard to the diagnosis": dealing.before_diagnosis,
+        "placed beforehand, as by an imported table": dealing.given,
+    }
+    how = "; ".join(f"{count:,} {way}" for way, count in ways.items() if count)
+    return f"{kept} ({how})." if how else f"{kept}."
 
 
 def methods(study: Study, results: Results) -> dict[str, str]:
@@ -82,8 +84,9 @@ def limits(study: Study, results: Results, corrected: Results | None) -> list[st
             results.patient_count < AMPLE_PATIENTS
         ),
         "Training and test patients come from one pool, so this is internal validation. The model may do "
-        "worse at another site or with another camera.": "column"
-        not in list_splits(study).get(model.split, {}),
+        "worse at another site or with another camera.": not isinstance(
+            list_splits(study)[model.split], HoldOut
+        ),
         "Every scored photo is recorded as a different patient. If some are of one person, the intervals are "
         "too narrow, and that person may also be among the training patients.": results.patient_count
         == len(results),

@@ -14,11 +14,12 @@ import safetensors.numpy
 from tongue_core.domain.answers import Parameters
 from tongue_core.errors import TongueMapError
 from tongue_core.runtime.files import write_atomically
-from tongue_core.study.photos import content_hash
+from tongue_core.study.photos import Photo, content_hash
 from tongue_core.study.store import Study, now
 
 OUTLINE = "outline"
-"""The built-in model's name."""
+FINDER = "finder"
+"""The names of the built-in models."""
 SUGGESTIONS = "suggestions"
 """The region model that the Label page refreshes by itself. It is not listed."""
 
@@ -32,8 +33,16 @@ class Kind(StrEnum):
         """The column of `photos`, and field of `Photo`, that names this kind's ground truth."""
         return "revision_id" if self is Kind.REGIONS else "diagnosis_id"
 
+    @property
+    def label_words(self) -> str:
+        return "a finished reading" if self is Kind.REGIONS else "a diagnosis"
 
-@dataclass(frozen=True)
+    def truth_of(self, photo: Photo) -> int | None:
+        """The id of the photo's revision or diagnosis."""
+        return getattr(photo, self.truth_column)
+
+
+@dataclass(frozen=True, repr=False)
 class Model:
     id: int
     name: str
@@ -45,6 +54,10 @@ class Model:
     saw_withdrawn: bool
     created_at: str
 
+    def __repr__(self) -> str:
+        what = "region" if self.kind is Kind.REGIONS else "screening"
+        return f"The {what} model {self.name!r} (method {self.method}, saved on {self.created_at[:10]})."
+
 
 @dataclass(frozen=True)
 class TrainingPhoto:
@@ -52,7 +65,8 @@ class TrainingPhoto:
 
     photo_id: int
     patient_id: int
-    truth_id: int
+    truth_id: int | None
+    """None where a region model learned from a photo that is diagnosed normal and has no painting."""
     fold: int
     validation: bool
 
@@ -63,9 +77,17 @@ def model_path(study: Study, sha256: str) -> Path:
 
 def check_name(name: str) -> str:
     """The name, tidied, if a user's model may have it."""
-    if not name.strip() or name.strip().casefold() in (OUTLINE, SUGGESTIONS):
+    if not name.strip() or name.strip().casefold() in (OUTLINE, FINDER, SUGGESTIONS):
         raise TongueMapError(f"A model cannot be named {name!r}: choose another name.")
     return name.strip()
+
+
+def check_kind(study: Study, name: str, kind: Kind) -> None:
+    """A new model takes over a name only from an earlier model of its own kind."""
+    if (holder := find_model(study, name)) and holder.kind is not kind:
+        raise TongueMapError(
+            f"{holder.name!r} is the name of a model for {holder.kind}: choose another name."
+        )
 
 
 def save_model(
@@ -75,7 +97,9 @@ def save_model(
     method: str,
     split: str,
     parameters: Parameters,
-    lessons: Sequence[TrainingPhoto] = (),
+    taught: Sequence[TrainingPhoto] = (),
+    *,
+    saw_withdrawn: bool = False,
 ) -> Model:
     """An earlier model of this name is kept, as `name.1`, `name.2` and so on."""
     data = safetensors.numpy.save(
@@ -83,11 +107,12 @@ def save_model(
     )
     write_atomically(model_path(study, content_hash(data)), data)
     with study.transaction() as db:
+        check_kind(study, name, kind)
         if find_model(study, name):
             kept_as = next(f"{name}.{n}" for n in count(1) if not find_model(study, f"{name}.{n}"))
             db.execute("UPDATE models SET name = ? WHERE name = ?", (kept_as, name))
         present = {photo_id for (photo_id,) in db.execute("SELECT id FROM photos")}
-        kept = [lesson for lesson in lessons if lesson.photo_id in present]
+        kept = [one for one in taught if one.photo_id in present]
         model_id = study.write(
             """INSERT INTO models (name, kind, method, split, sha256, settings, saw_withdrawn, created_at)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
@@ -98,18 +123,29 @@ def save_model(
                 split,
                 content_hash(data),
                 json.dumps(parameters.settings),
-                len(kept) < len(lessons),
+                saw_withdrawn or len(kept) < len(taught),
                 now(),
             ),
         )
         db.executemany(
             "INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?, 0)",
-            [(model_id, *astuple(lesson)) for lesson in kept],
+            [(model_id, *astuple(one)) for one in kept],
         )
         return get_model(study, name)
 
 
+def note_crops(study: Study, model: Model, photos: Sequence[Photo]) -> None:
+    """Mark those of the training photos that were cropped while the model was learning from them."""
+    with study.transaction() as db:
+        db.executemany(
+            """UPDATE lessons SET cropped = 1
+               WHERE model_id = ? AND photo_id = (SELECT id FROM photos WHERE id = ? AND sha256 != ?)""",
+            [(model.id, photo.id, photo.sha256) for photo in photos],
+        )
+
+
 def delete_model(study: Study, model: Model) -> None:
+    """Its answers and scores go too. Frozen analyses, verdicts and the count of test scorings stay."""
     study.write("DELETE FROM models WHERE id = ?", (model.id,))
     if not study.rows("SELECT 1 FROM models WHERE sha256 = ?", (model.sha256,)):
         model_path(study, model.sha256).unlink(missing_ok=True)
@@ -122,6 +158,10 @@ def list_models(study: Study, kind: Kind | None = None) -> list[Model]:
 
 def find_model(study: Study, name: str) -> Model | None:
     return next(iter(_select(study, "name = ?", name)), None)
+
+
+def find_model_by_hash(study: Study, sha256: str) -> Model | None:
+    return next(iter(_select(study, "sha256 = ?", sha256)), None)
 
 
 def get_model(study: Study, name: str) -> Model:
@@ -149,6 +189,11 @@ def lessons_of(study: Study, model: Model) -> list[TrainingPhoto]:
         )
         for row in rows
     ]
+
+
+def learned_here(study: Study, model: Model) -> bool:
+    """False for a model from another study, to which all of this study's patients are new."""
+    return bool(study.rows("SELECT 1 FROM lessons WHERE model_id = ? LIMIT 1", (model.id,)))
 
 
 def seen_patients(study: Study, model: Model) -> set[int]:

@@ -1,17 +1,33 @@
-"""Which patients are for training and which for testing. Once placed, a patient stays."""
+"""Which patients are for training and which for testing.
+
+A patient gets a side with their first photo, so that labelling can keep test patients blind. That side is
+provisional, and is dealt again when their diagnosis becomes known. It is fixed for good once a table names
+it, or once a model, a score or a shown answer depends on it.
+"""
 
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import TypeAlias
 
+from tongue_core.domain.patients import patient_diagnosis
 from tongue_core.errors import TongueMapError
+from tongue_core.study.diagnoses import study_diagnoses
+from tongue_core.study.patient_details import column_by_photo
 from tongue_core.study.store import Study
 
 DEFAULT_SPLIT = "default"
 PAPER_SHARES = {"train": 0.63, "validation": 0.27, "test": 0.1}
+
+_PROVISIONAL = """SELECT split, patient_id, diagnosis FROM dealings WHERE NOT fixed
+    AND patient_id NOT IN (SELECT patient_id FROM shown JOIN photos ON photos.id = photo_id)"""
+# A near copy's exclusion rests on the sides of both patients.
+_SHARING_A_NEAR_COPY = """SELECT one.patient_id, other.patient_id FROM near_copies
+    JOIN photos AS one ON one.id = photo_id JOIN photos AS other ON other.id = earlier_id
+    WHERE one.patient_id != other.patient_id"""
 
 
 class Side(StrEnum):
@@ -21,11 +37,45 @@ class Side(StrEnum):
     TEST = "test"
 
 
-def list_splits(study: Study) -> dict[str, dict[str, Any]]:
+@dataclass(frozen=True)
+class Shares:
+    """A split that deals patients at random, within each diagnosis."""
+
+    shares: dict[str, float]
+
+
+@dataclass(frozen=True)
+class HoldOut:
+    """A split that tests on the patients who have a photo from certain sites, or from a date on."""
+
+    column: str
+    values: list[str]
+    since: str | None
+
+    def holds(self, value: str) -> bool:
+        # Text that is not a YYYY-MM-DD date would compare as nonsense, so it counts as undated.
+        late = self.since and value[:4].isdigit() and value[4:5] == "-" and value >= self.since
+        return bool(late) or value.strip().casefold() in [one.strip().casefold() for one in self.values]
+
+
+Rule: TypeAlias = Shares | HoldOut
+
+
+@dataclass(frozen=True)
+class Dealing:
+    """How the patients of a split that deals at random came to their sides."""
+
+    within_diagnosis: int
+    before_diagnosis: int
+    """Dealt with no diagnosis, or under one that has since changed."""
+    given: int
+    """Named by a table, taken over in a merge, or placed by an earlier version."""
+
+
+def list_splits(study: Study) -> dict[str, Rule]:
     """Each split's rule, by name."""
-    return {
-        name: json.loads(rule) for name, rule in study.rows("SELECT name, rule FROM splits ORDER BY rowid")
-    }
+    rules = {name: json.loads(rule) for name, rule in study.rows("SELECT * FROM splits ORDER BY rowid")}
+    return {name: Shares(**rule) if "shares" in rule else HoldOut(**rule) for name, rule in rules.items()}
 
 
 def require_split(study: Study, split: str) -> None:
@@ -38,12 +88,66 @@ def side_of(study: Study, patient_id: int, split: str = DEFAULT_SPLIT) -> Side |
     return Side(side) if side else None
 
 
+def is_tested(study: Study, patient_id: int) -> bool:
+    """Whether any split keeps the patient for testing."""
+    return bool(study.rows("SELECT 1 FROM sides WHERE patient_id = ? AND side = 'test'", (patient_id,)))
+
+
+def fixed_sides(study: Study, split: str = DEFAULT_SPLIT) -> dict[int, Side]:
+    """By patient, the sides that can no longer change."""
+    provisional = _provisional(study, split)
+    return {patient: side for patient, side in _sides(study, split).items() if patient not in provisional}
+
+
+def side_counts(study: Study) -> dict[str, Counter[Side]]:
+    """For each split, how many patients with a photo in use are on each side."""
+    counts: dict[str, Counter[Side]] = {name: Counter() for name in list_splits(study)}
+    for split, side, count in study.rows(
+        """SELECT split, side, count(*) FROM sides
+           WHERE patient_id IN (SELECT patient_id FROM photos WHERE excluded IS NULL) GROUP BY split, side"""
+    ):
+        counts[split][Side(side)] = count
+    return counts
+
+
+def dealing_of(study: Study, split: str) -> Dealing:
+    """Counts the patients with a photo in use."""
+    dealt = dict(
+        map(tuple, study.rows("SELECT patient_id, diagnosis FROM dealings WHERE split = ?", (split,)))
+    )
+    today = patient_diagnoses(study)
+    within = sum(name is not None and dealt.get(patient) == name for patient, name in today.items())
+    given = len(today.keys() - dealt.keys())
+    return Dealing(within, len(today) - within - given, given)
+
+
+def patient_diagnoses(study: Study) -> dict[int, str | None]:
+    """For each patient with a photo in use, the most serious diagnosis of those photos."""
+    of_photos = defaultdict(list)
+    for patient_id, name in study.rows(
+        """SELECT DISTINCT patient_id, diagnosis FROM photos
+           LEFT JOIN diagnoses ON diagnoses.id = diagnosis_id WHERE excluded IS NULL"""
+    ):
+        of_photos[patient_id].append(name)
+    diagnoses = study_diagnoses(study)
+    return {patient_id: patient_diagnosis(names, diagnoses) for patient_id, names in of_photos.items()}
+
+
+def held_out_photos(study: Study, split: str) -> dict[int, int]:
+    """The photos that a hold-out's rule names, with their patients. None of them is ever learned from."""
+    rule = list_splits(study)[split]
+    if not isinstance(rule, HoldOut):
+        return {}
+    named = {one for one, value in column_by_photo(study, rule.column).items() if rule.holds(str(value))}
+    return {one: patient for one, patient in study.rows("SELECT id, patient_id FROM photos") if one in named}
+
+
 def place(study: Study, patient_id: int, side: Side, split: str = DEFAULT_SPLIT) -> None:
     """Put a patient on the side that the user's table names."""
     with study.transaction():
         current = side_of(study, patient_id, split)
-        if current is None:
-            study.write("INSERT INTO sides VALUES (?, ?, ?)", (split, patient_id, side))
+        if current is None or _is_provisional(study, patient_id, split):
+            _give_side(study, patient_id, side, split)
         elif (current is Side.TEST) != (side is Side.TEST):
             code = study.value("SELECT code FROM patients WHERE id = ?", (patient_id,))
             raise TongueMapError(
@@ -52,9 +156,36 @@ def place(study: Study, patient_id: int, side: Side, split: str = DEFAULT_SPLIT)
             )
 
 
+def carry_sides(study: Study, from_patient_id: int, to_patient_id: int) -> bool:
+    """Call before a photo changes hands. Says whether its new patient had to leave a test set."""
+    left_test = False
+    with study.transaction():
+        for split, side in study.rows(
+            "SELECT split, side FROM sides WHERE patient_id = ?", (from_patient_id,)
+        ):
+            current = side_of(study, to_patient_id, split)
+            if _is_provisional(study, from_patient_id, split):
+                continue
+            # Whatever was learned or chosen from a training photo has now seen its new patient.
+            seen = side != Side.TEST and current is Side.TEST
+            if seen or current is None or _is_provisional(study, to_patient_id, split):
+                _give_side(study, to_patient_id, Side.TRAIN if seen else Side(side), split)
+            left_test |= seen
+    return left_test
+
+
+def fix_sides(study: Study, split: str, patient_ids: Iterable[int]) -> None:
+    """Call when a model or a score comes to depend on these patients' sides."""
+    study.write(
+        """UPDATE dealings SET fixed = 1
+           WHERE split = ? AND NOT fixed AND patient_id IN (SELECT value FROM json_each(?))""",
+        (split, json.dumps(list(patient_ids))),
+    )
+
+
 def create_paper_split(study: Study, name: str) -> None:
     """10% test, 63% training and 27% validation, as in the screening paper."""
-    _create(study, name, {"shares": PAPER_SHARES})
+    _create(study, name, Shares(PAPER_SHARES))
 
 
 def create_hold_out(
@@ -62,23 +193,49 @@ def create_hold_out(
 ) -> None:
     """Test on patients with a photo whose `column` is one of `values`, or a date from `since` on.
 
-    `column` is a table column, `visit` or `captured_at`. Dates are written YYYY-MM-DD.
+    `column` is a table column, `site`, `date`, `visit` or `captured_at`. Dates are written YYYY-MM-DD.
     """
     with study.transaction():
-        _create(study, name, {"column": column, "values": list(values), "since": since})
-        if study.value("SELECT count(DISTINCT side) FROM sides WHERE split = ?", (name,)) < 2:
+        _create(study, name, HoldOut(column, list(values), since))
+        if len(set(_sides(study, name).values())) < 2:
             raise TongueMapError(f"That hold-out by {column} leaves one side empty: choose another value.")
 
 
 def place_new_patients(study: Study) -> None:
-    """Give a side, in every split, to each patient who has a photo and no side yet."""
+    """In every split, give a side to each patient who has none, and renew the provisional ones."""
     with study.transaction() as db:
-        for name, rule in list_splits(study).items():
-            chosen = (
-                _by_shares(study, name, rule["shares"]) if "shares" in rule else _by_column(study, name, rule)
+        diagnoses = patient_diagnoses(study)
+        codes = dict(
+            map(
+                tuple, db.execute("SELECT id, code FROM patients WHERE id IN (SELECT patient_id FROM photos)")
+            )
+        )
+        for split, rule in list_splits(study).items():
+            sides, provisional = _sides(study, split), _provisional(study, split)
+            if isinstance(rule, HoldOut):
+                tested = set(held_out_photos(study, split).values())
+                due = {one: Side.TEST if one in tested else Side.TRAIN for one in codes}
+                chosen = {
+                    one: side
+                    for one, side in due.items()
+                    if one not in sides or (one in provisional and sides[one] is not side)
+                }
+            else:
+                sharing = {one for pair in db.execute(_SHARING_A_NEAR_COPY) for one in pair}
+                for one in provisional.keys() & diagnoses.keys() - sharing:
+                    if provisional[one] != diagnoses[one]:
+                        del sides[one]
+                seed = study.seed
+                waiting = sorted(
+                    codes.keys() - sides.keys(), key=lambda one: seeded_rank(seed, split, codes[one])
+                )
+                chosen = _deal(waiting, sides, diagnoses, rule)
+            db.executemany(
+                "INSERT OR REPLACE INTO sides VALUES (?, ?, ?)", [(split, *one) for one in chosen.items()]
             )
             db.executemany(
-                "INSERT INTO sides VALUES (?, ?, ?)", [(name, *placed) for placed in chosen.items()]
+                "INSERT OR REPLACE INTO dealings VALUES (?, ?, ?, 0)",
+                [(split, one, diagnoses.get(one)) for one in chosen],
             )
 
 
@@ -87,56 +244,47 @@ def seeded_rank(seed: int, *parts: object) -> bytes:
     return hashlib.sha256(repr((seed, *parts)).encode()).digest()
 
 
-def _create(study: Study, name: str, rule: dict[str, Any]) -> None:
+def _create(study: Study, name: str, rule: Rule) -> None:
     with study.transaction():
         if not name.strip() or name in list_splits(study):
             raise TongueMapError("A new split needs a name that no other split has.")
-        study.write("INSERT INTO splits VALUES (?, ?)", (name, json.dumps(rule)))
+        study.write("INSERT INTO splits VALUES (?, ?)", (name, json.dumps(vars(rule))))
         place_new_patients(study)
 
 
-def _by_shares(study: Study, split: str, shares: dict[str, float]) -> dict[int, str]:
-    """Each newcomer, in seeded order, joins the side that is furthest short among their diagnosis."""
-    patients = study.rows(
-        """SELECT patients.id, code, side, min(diagnosis) AS stratum FROM patients
-           JOIN photos ON photos.patient_id = patients.id
-           LEFT JOIN diagnoses ON diagnoses.id = photos.diagnosis_id
-           LEFT JOIN sides ON sides.patient_id = patients.id AND split = ?
-           GROUP BY patients.id""",
-        (split,),
-    )
+def _sides(study: Study, split: str) -> dict[int, Side]:
+    rows = study.rows("SELECT patient_id, side FROM sides WHERE split = ?", (split,))
+    return {patient_id: Side(side) for patient_id, side in rows}
+
+
+def _provisional(study: Study, split: str) -> dict[int, str | None]:
+    """The patients whose side may still change, with the diagnosis that they were dealt under."""
+    return {one: name for _, one, name in study.rows(f"{_PROVISIONAL} AND split = ?", (split,))}
+
+
+def _is_provisional(study: Study, patient_id: int, split: str) -> bool:
+    return bool(study.rows(f"{_PROVISIONAL} AND split = ? AND patient_id = ?", (split, patient_id)))
+
+
+def _give_side(study: Study, patient_id: int, side: Side, split: str) -> None:
+    """Deleting the old side deletes its dealing, which leaves the new one fixed."""
+    study.write("DELETE FROM sides WHERE split = ? AND patient_id = ?", (split, patient_id))
+    study.write("INSERT INTO sides VALUES (?, ?, ?)", (split, patient_id, side))
+
+
+def _deal(
+    waiting: Sequence[int], sides: dict[int, Side], diagnoses: dict[int, str | None], rule: Shares
+) -> dict[int, Side]:
+    """Each waiting patient in turn joins the side that is furthest short among their diagnosis."""
     counts: dict[str | None, Counter[str]] = defaultdict(Counter)
-    for patient in patients:
-        if patient["side"]:
-            counts[patient["stratum"]][patient["side"] if patient["side"] in shares else Side.TRAIN] += 1
-    seed = study.seed
-    newcomers = [patient for patient in patients if not patient["side"]]
+    for patient_id, side in sides.items():
+        counts[diagnoses.get(patient_id)][side if side in rule.shares else Side.TRAIN] += 1
     chosen = {}
-    for patient in sorted(newcomers, key=lambda patient: seeded_rank(seed, split, patient["code"])):
-        placed = counts[patient["stratum"]]
-        shortfalls = {side: share * (placed.total() + 1) - placed[side] for side, share in shares.items()}
-        chosen[patient["id"]] = max(shortfalls, key=shortfalls.__getitem__)
-        placed[chosen[patient["id"]]] += 1
-    return chosen
-
-
-def _by_column(study: Study, split: str, rule: dict[str, Any]) -> dict[int, str]:
-    held_out = {value.casefold() for value in rule["values"]}
-    chosen: dict[int, str] = {}
-    for photo in study.rows(
-        """SELECT patient_id, visit, captured_at, columns FROM photos
-           WHERE patient_id NOT IN (SELECT patient_id FROM sides WHERE split = ?)""",
-        (split,),
-    ):
-        fields = {
-            "visit": photo["visit"],
-            "captured_at": photo["captured_at"],
-            **json.loads(photo["columns"]),
+    for patient_id in waiting:
+        placed = counts[diagnoses.get(patient_id)]
+        shortfalls = {
+            side: share * (placed.total() + 1) - placed[side] for side, share in rule.shares.items()
         }
-        value = fields.get(rule["column"]) or ""
-        # Text that is not a YYYY-MM-DD date would compare as nonsense, so it counts as undated.
-        late = rule["since"] and value[:4].isdigit() and value[4:5] == "-" and value >= rule["since"]
-        if late or value.casefold() in held_out:
-            chosen[photo["patient_id"]] = Side.TEST
-        chosen.setdefault(photo["patient_id"], Side.TRAIN)
+        chosen[patient_id] = Side(max(shortfalls, key=shortfalls.__getitem__))
+        placed[chosen[patient_id]] += 1
     return chosen

@@ -17,32 +17,35 @@ Packed: TypeAlias = tuple[str, bytes | None]
 """An answer as it is stored: JSON, and arrays for regions."""
 
 
-def pack(prediction: Answer) -> Packed:
-    fields = {name: value for name, value in asdict(prediction).items() if not isinstance(value, np.ndarray)}
-    if not isinstance(prediction, RegionAnswer):
+def pack(answer: Answer) -> Packed:
+    fields = {name: value for name, value in asdict(answer).items() if not isinstance(value, np.ndarray)}
+    if not isinstance(answer, RegionAnswer):
         return json.dumps(fields), None
     buffer = io.BytesIO()
     np.savez_compressed(
         buffer,
-        dots=prediction.dot_probabilities.astype(np.float32),
-        map=prediction.probability_map.astype(np.float16),
+        dots=answer.dot_probabilities.astype(np.float32),
+        map=answer.probability_map.astype(np.float16),
     )
     return json.dumps(fields), buffer.getvalue()
 
 
-def save_packed(study: Study, model: Model, by_photo: Mapping[int, Packed], *, out_of_fold: bool) -> None:
-    """Nothing is kept for a photo that was withdrawn meanwhile."""
+def save_packed(study: Study, model: Model, by_hash: Mapping[str, Packed], *, out_of_fold: bool) -> None:
+    """By the answered picture's hash, so that nothing is kept for one erased or cropped meanwhile."""
     with study.transaction() as db:
         db.executemany(
-            "INSERT OR REPLACE INTO predictions SELECT ?, id, ?, ?, ? FROM photos WHERE id = ?",
-            [(model.id, out_of_fold, *packed, photo_id) for photo_id, packed in by_photo.items()],
+            """INSERT OR REPLACE INTO predictions (model_id, photo_id, out_of_fold, answer, arrays)
+               SELECT models.id, photos.id, ?, ?, ? FROM models, photos
+               WHERE models.id = ? AND photos.sha256 = ?""",
+            [(out_of_fold, *packed, model.id, sha256) for sha256, packed in by_hash.items()],
         )
 
 
 def save_answer(
-    study: Study, model: Model, photo_id: int, prediction: Answer, *, out_of_fold: bool = False
+    study: Study, model: Model, photo_id: int, answer: Answer, *, out_of_fold: bool = False
 ) -> None:
-    save_packed(study, model, {photo_id: pack(prediction)}, out_of_fold=out_of_fold)
+    sha256 = study.value("SELECT sha256 FROM photos WHERE id = ?", (photo_id,))
+    save_packed(study, model, {sha256: pack(answer)}, out_of_fold=out_of_fold)
 
 
 def load_answer(study: Study, model: Model, photo_id: int, *, out_of_fold: bool = False) -> Answer | None:
@@ -71,9 +74,10 @@ def answered_photo_ids(study: Study, model: Model, *, out_of_fold: bool = False)
 
 
 def mark_shown(study: Study, photo_ids: Iterable[int]) -> None:
-    """Call before anyone sees a prediction: labels made after that are no longer blind."""
+    """Call before anyone sees an answer: labels and exclusions made after that are no longer blind."""
     with study.transaction() as db:
         db.executemany(
-            "INSERT OR IGNORE INTO shown SELECT id, revision_id, diagnosis_id, ? FROM photos WHERE id = ?",
+            """INSERT OR IGNORE INTO shown
+               SELECT id, revision_id, diagnosis_id, ?, excluded IS NOT NULL FROM photos WHERE id = ?""",
             [(now(), photo_id) for photo_id in photo_ids],
         )

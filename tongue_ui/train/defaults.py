@@ -10,9 +10,9 @@ from tongue_core.jobs import training
 from tongue_core.methods.screening.referral import DEFAULT_SENSITIVITY, Decision
 from tongue_core.study import background
 from tongue_core.study.models import Kind, check_name, list_models
-from tongue_core.study.photos import count_photos
 from tongue_core.study.splits import DEFAULT_SPLIT, list_splits
 from tongue_core.study.store import Study
+from tongue_core.study.training_sets import FEWEST_PATIENTS, count_training_photos
 from tongue_ui.navigation import page
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.text import plain
@@ -46,11 +46,11 @@ def offer_training(study: Study, kind: Kind) -> None:
                 "Target sensitivity of referral", 80, 99, round(100 * DEFAULT_SENSITIVITY), format="%d%%"
             )
             options["target_sensitivity"] = percent / 100
-    photos = count_photos(study, training.training_filter(kind), split=options["split"])
+    photos = count_training_photos(study, kind, options["split"])
     summary.write(f"{purpose} Training patients have **{counted(photos, f'{labelled} photo')}**.")
     with button:
-        if photos < training.FEWEST_PATIENTS:
-            st.info(f"It takes {labelled} photos of at least {training.FEWEST_PATIENTS} training patients.")
+        if photos < FEWEST_PATIENTS:
+            st.info(f"It takes {labelled} photos of at least {FEWEST_PATIENTS} training patients.")
             st.page_link(page("label"), label="Go to Label")
         elif st.button(action, type="primary"):
             start_training(study, name, kind=kind, **options)

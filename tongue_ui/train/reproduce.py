@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from tongue_core.errors import TongueMapError
-from tongue_core.jobs import reproducing, training
+from tongue_core.jobs import reproducing
 from tongue_core.published import training_time
 from tongue_core.published.comparison import distinct_recipes
 from tongue_core.published.networks.backbones import BACKBONES, EFFICIENTNET_B0
@@ -15,9 +15,9 @@ from tongue_core.reporting.experiment_tables import experiment_tables
 from tongue_core.reporting.tables import tables_csv
 from tongue_core.study import background
 from tongue_core.study.models import Kind
-from tongue_core.study.photos import count_photos
 from tongue_core.study.splits import DEFAULT_SPLIT, list_splits
 from tongue_core.study.store import Study
+from tongue_core.study.training_sets import FEWEST_PATIENTS, count_training_photos
 from tongue_ui.train.defaults import JOB_GROUP, start_training
 from tongue_ui.widgets.job_panel import duration
 from tongue_ui.widgets.tables import show_tables, style_tables
@@ -109,8 +109,8 @@ def _comparison(study: Study, split: str, max_epochs: int) -> None:
 
 
 def _enough_photos(study: Study, kind: Kind, split: str) -> int | None:
-    photos = count_photos(study, training.training_filter(kind), split=split)
-    if photos >= training.FEWEST_PATIENTS:
+    photos = count_training_photos(study, kind, split)
+    if photos >= FEWEST_PATIENTS:
         return photos
     st.info(f"{'Paint and finish' if kind is Kind.REGIONS else 'Diagnose'} more photos first.")
     return None

@@ -1,0 +1,131 @@
+"""Which of a study's photos a model may learn from, and how they are dealt into folds."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tongue_core.domain.examples import FOLDS, HEALTHY_CLASSES
+from tongue_core.domain.patients import patient_diagnosis
+from tongue_core.errors import TongueMapError
+from tongue_core.study.conditions import DIAGNOSED, INCLUDED, PAINTED, TRAINING_SIDE, Condition, with_ids
+from tongue_core.study.diagnoses import study_diagnoses
+from tongue_core.study.models import Kind, Model, TrainingPhoto, learned_here
+from tongue_core.study.near_copies import near_copy_circles, settle_sides
+from tongue_core.study.photos import Photo, count_photos, select_photos
+from tongue_core.study.splits import (
+    DEFAULT_SPLIT,
+    Side,
+    fix_sides,
+    held_out_photos,
+    require_split,
+    seeded_rank,
+)
+from tongue_core.study.store import Study
+
+FEWEST_PATIENTS = 3
+VALIDATION_SHARE = 0.3
+WITH_HEALTHY = "learned_from_healthy"
+"""The setting of a region model that also learned from unpainted photos which are diagnosed normal."""
+
+_HEALTHY = Condition(f"diagnosis IN ({', '.join('?' * len(HEALTHY_CLASSES))})", HEALTHY_CLASSES)
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How many of a model's training photos are no longer as they were, and how many more there now are."""
+
+    relabelled: int
+    newly_labelled: int
+    excluded: int
+    cropped: int
+    moved: int
+    held_out: int
+
+
+def labelled(kind: Kind) -> Condition:
+    return PAINTED if kind is Kind.REGIONS else DIAGNOSED
+
+
+def teaching(study: Study, kind: Kind, split: str = DEFAULT_SPLIT, *, healthy: bool = False) -> Condition:
+    """The photos that a model may learn from. Select them with the same `split`.
+
+    With `healthy`, a photo that is diagnosed normal needs no painting. A photo that a hold-out's rule
+    names is never among them, even if its patient was already a training patient.
+    """
+    known = labelled(kind) | _HEALTHY if healthy else labelled(kind)
+    return TRAINING_SIDE & INCLUDED & known & ~with_ids(held_out_photos(study, split))
+
+
+def count_training_photos(study: Study, kind: Kind, split: str = DEFAULT_SPLIT) -> int:
+    return count_photos(study, teaching(study, kind, split), split=split)
+
+
+def training_photos(
+    study: Study, kind: Kind, split: str = DEFAULT_SPLIT, *, healthy: bool = False
+) -> list[Photo]:
+    """The photos to train on now. From here on, every labelled patient keeps their side."""
+    require_split(study, split)
+    with study.transaction():
+        settle_sides(study)
+        photos = select_photos(study, teaching(study, kind, split, healthy=healthy), split=split)
+        patients = len({photo.patient_id for photo in photos if kind.truth_of(photo)})
+        if patients < FEWEST_PATIENTS:
+            raise TongueMapError(
+                f"Training needs at least {FEWEST_PATIENTS} training patients with {kind.label_words}, "
+                f"and the study has {patients}: label more photos first."
+            )
+        rows = study.rows(
+            f"SELECT DISTINCT patient_id FROM photos WHERE ({(labelled(kind) | DIAGNOSED).sql})"
+        )
+        fix_sides(study, split, [patient_id for (patient_id,) in rows])
+    return photos
+
+
+def deal_folds(study: Study, photos: Sequence[Photo], kind: Kind) -> list[TrainingPhoto]:
+    """Deal the patients, sorted by diagnosis and then shuffled, into folds and a validation share.
+
+    Patients who share a near copy are dealt together. So that every fold of a region model has paint to
+    learn from, the patients with no painted photo are dealt after the others.
+    """
+    seed, circles, diagnoses = study.seed, near_copy_circles(study), study_diagnoses(study)
+    groups: dict[int, list[Photo]] = defaultdict(list)
+    for photo in photos:
+        groups[circles.get(photo.patient_id, photo.patient_id)].append(photo)
+    if len(groups) < 2:
+        raise TongueMapError("The training photos are all copies of one another: add other patients' photos.")
+
+    def place(group: list[Photo]) -> tuple[bool, str, bytes]:
+        diagnosis = patient_diagnosis((photo.diagnosis for photo in group), diagnoses)
+        return not any(map(kind.truth_of, group)), diagnosis or "", seeded_rank(seed, group[0].patient)
+
+    stated = len({photo.side for photo in photos}) > 1
+    dealt = {}
+    for turn, group in enumerate(sorted(groups.values(), key=place)):
+        due = round((turn + 1) * VALIDATION_SHARE) > round(turn * VALIDATION_SHARE)
+        validation = group[0].side is Side.VALIDATION if stated else due
+        for photo in group:
+            dealt[photo.id] = TrainingPhoto(
+                photo.id, photo.patient_id, kind.truth_of(photo), turn % FOLDS, validation
+            )
+    return [dealt[photo.id] for photo in photos]
+
+
+def changes_of(study: Study, model: Model) -> Changes:
+    taught = Condition("photos.id IN (SELECT photo_id FROM lessons WHERE model_id = ?)", (model.id,))
+    relabelled, excluded, cropped, moved = study.rows(
+        f"""SELECT total(truth_id IS NOT photos.{model.kind.truth_column}
+                         OR truth_id IS NULL AND {(~_HEALTHY).sql}),
+                   count(excluded), total(cropped), total(lessons.patient_id != photos.patient_id)
+            FROM lessons JOIN photos ON photos.id = lessons.photo_id
+            LEFT JOIN diagnoses ON diagnoses.id = diagnosis_id WHERE model_id = ?""",
+        (*_HEALTHY.values, model.id),
+    )[0]
+    could_teach = teaching(study, model.kind, model.split, healthy=model.settings.get(WITH_HEALTHY, False))
+    return Changes(
+        int(relabelled),
+        count_photos(study, could_teach & ~taught, split=model.split) if learned_here(study, model) else 0,
+        excluded,
+        int(cropped),
+        int(moved),
+        count_photos(study, taught & with_ids(held_out_photos(study, model.split))),
+    )
