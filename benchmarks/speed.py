@@ -18,12 +18,11 @@ from benchmarks.data import arguments, read_photo, table
 from tongue_core.domain.arrays import resize
 from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.jobs import predicting
-from tongue_core.reporting.overlays import draw_heat
 from tongue_core.runtime import worker
 from tongue_core.study.models import Model, get_model
 from tongue_core.study.photos import select_photos
 from tongue_core.study.store import Study
-from tongue_ui.widgets.subjects import Upload
+from tongue_ui.widgets.subjects import Subject
 
 
 def report_command(name: str, b: float, *words: object) -> None:
@@ -42,9 +41,7 @@ def point_map(study: Study, model: Model, data: bytes) -> object:
 
 
 def answer_with_overlay(study: Study, model: Model, data: bytes) -> object:
-    upload = Upload(study, "photo", data)
-    prediction, maps = upload.explain(model)
-    return encode_jpeg(draw_heat(upload.pixels(), maps[prediction.top_class]))
+    return encode_jpeg(Subject.of_upload(study, "photo", data).explain(model).draw())
 
 
 def main(data: Path, scratch: Path) -> None:

@@ -1,4 +1,4 @@
-"""Point map: blue, green and red dots on any photo."""
+"""Point map: the lesions in any photo, with blue, green and red dots."""
 
 import streamlit as st
 
@@ -8,13 +8,13 @@ from tongue_ui.session import current_study
 from tongue_ui.widgets.pickers import pick_model, pick_subjects
 
 study = current_study()
-st.title("Point map")
-choices, view = st.columns([1, 3], gap="large")
+choices, view = st.columns([1, 3], gap="medium")
 with choices:
+    st.title("Point map")
     model = pick_model(study, Kind.REGIONS)
-    subjects = pick_subjects(study, model, many=False)
+    subject = answer_view.choose(pick_subjects(study, model))
 with view:
-    if subjects:
-        answer_view.render(subjects[0], model)
+    if subject:
+        answer_view.render(subject, model)
     else:
-        st.info("Choose or upload a photo.")
+        st.info("Choose or upload a photo of a mouth, and its lesions will be outlined here.")

@@ -1,20 +1,22 @@
-"""Screening: a whole photo's class, whether to refer, and where the model looked."""
+"""Screening: whether to refer a photo, why, and where the model looked."""
 
 import streamlit as st
 
 from tongue_core.study.models import Kind
-from tongue_ui.screening import answer_view
+from tongue_ui.screening import answer_view, batch
 from tongue_ui.session import current_study
 from tongue_ui.widgets.pickers import pick_model, pick_subjects
 
 study = current_study()
-st.title("Screening")
-st.caption("This is a research tool. Its answer is not a diagnosis.")
-with st.container(horizontal=True):
+choices, view = st.columns([1, 3], gap="medium")
+with choices:
+    st.title("Screening")
     model = pick_model(study, Kind.SCREENING)
-    subjects = pick_subjects(study, model, many=True)
-answer_view.describe_model(model)
-if subjects:
-    answer_view.render(study, subjects, model)
-else:
-    st.info("Choose a photo, or upload one or many.")
+    subjects = pick_subjects(study, model)
+    subject = batch.choose(subjects, model) if len(subjects) > 1 else next(iter(subjects), None)
+with view:
+    if subject:
+        answer_view.render(subject, model)
+    else:
+        st.info("Choose a photo, or upload one or many. Many are listed with the most urgent first.")
+    answer_view.describe_model(model)

@@ -1,8 +1,45 @@
-"""TongueMap's engine. It imports no Streamlit, so it also works from a notebook."""
+"""TongueMap's engine, for a notebook or a script.
 
+    import tongue_core as tm
+
+    study = tm.Study.open("my-study")
+    print(tm.predict(study, "finder", "new.jpg"))
+
+Each name is loaded when it is first used, so importing the package is quick and loads no network.
+"""
+
+import importlib
 import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tongue_core.errors import TongueMapError
+    from tongue_core.exchange.importing import import_files
+    from tongue_core.jobs.training import train
+    from tongue_core.reporting.photo_answers import predict
+    from tongue_core.study.store import Study
+
+__all__ = ["Study", "TongueMapError", "import_files", "predict", "train"]
+
+_MODULES = {
+    "Study": "study.store",
+    "TongueMapError": "errors",
+    "import_files": "exchange.importing",
+    "predict": "reporting.photo_answers",
+    "train": "jobs.training",
+}
 
 # TensorFlow reads this when it loads. Its start-up notes would bury a command's one-line failure.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # OpenBLAS reads this. Its threads would otherwise spin after each product, and slow the network's next pass.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

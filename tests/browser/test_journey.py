@@ -58,9 +58,9 @@ def test_upload_paint_train_map_compare_score(visit):
     expect(tab.locator(".scatterlayer .point")).to_have_count(384)
     press(tab, "Upload", "radio")
     pixels, mask = synthetic_tongue(399, "cancer")
-    expect(tab.get_by_text("Choose or upload a photo.")).to_be_visible()
+    expect(tab.get_by_text("Choose or upload a photo")).to_be_visible()
     upload(tab, {"new.jpg": encode_jpeg(pixels)})
-    share = int(re.search(r"(\d+)%", tab.get_by_text("of the tongue as abnormal").inner_text())[1])
+    share = int(re.search(r"(\d+)%", tab.get_by_text("of the mucosa").inner_text())[1])
     assert abs(share - 100 * (mask == 2).sum() / (mask > 0).sum()) < 5
     settle(tab)
     tab.locator(".scatterlayer .point").first.hover(force=True)
@@ -69,6 +69,7 @@ def test_upload_paint_train_map_compare_score(visit):
     expect(tab.locator(".js-plotly-plot image")).to_have_count(2)
     with tab.expect_download() as download:
         press(tab, "Download picture")
+    assert download.value.suggested_filename == "new-point-map.png"
     assert Path(download.value.path()).read_bytes().startswith(b"\x89PNG")
 
     open_page(tab, "Review")

@@ -1,12 +1,13 @@
 import csv
 import io
+import re
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.widgets import choose, press, settle, upload
+from tests.browser.widgets import choose, open_page, press, settle, upload
 from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.domain.arrays import resize
 from tongue_core.domain.encoding import encode_jpeg
@@ -33,7 +34,10 @@ def test_a_photo_gets_a_decision_and_an_overlay_and_many_get_a_list(demo_study, 
     expect(tab.get_by_text("which reaches the threshold")).to_contain_text("Refer. The probability of cancer")
     expect(tab.get_by_test_id("stImage").filter(has_text="Point map")).to_be_visible()
     settle(tab)
-    photo, overlay = shown_picture(tab, "Photo"), shown_picture(tab, "Grad-CAM for cancer")
+    photo, overlay = (
+        shown_picture(tab, re.compile("outlined|No lesion")),
+        shown_picture(tab, "Grad-CAM for cancer"),
+    )
     assert photo.shape == overlay.shape == ulcer.shape
     heat = explain_file(demo_study, get_model(demo_study, "demo screening"), encode_jpeg(ulcer), "")[1][
         "cancer"
@@ -47,10 +51,14 @@ def test_a_photo_gets_a_decision_and_an_overlay_and_many_get_a_list(demo_study, 
 
     others = {"=healthy.jpg": synthetic_tongue(801, "normal")[0], "dark.jpg": ulcer // 12}
     upload(tab, {name: encode_jpeg(pixels) for name, pixels in others.items()})
-    expect(tab.get_by_text("photos need a clinician")).to_contain_text("2 of 3")
+    expect(tab.get_by_text("need a clinician")).to_contain_text("2 of 3")
     expect(tab.get_by_test_id("stAlert").filter(has_text="Cannot assess")).to_contain_text("too dark")
+    open_page(tab, "Point map")
+    expect(tab.get_by_role("combobox", name="Photo")).to_be_visible()
+    open_page(tab, "Screening")
+    expect(tab.get_by_text("need a clinician")).to_contain_text("2 of 3")
     with tab.expect_download() as download:
-        press(tab, "Download CSV")
+        press(tab, "CSV")
     rows = list(csv.reader(Path(download.value.path()).read_text(encoding="utf-8-sig").splitlines()))
     assert [row[:2] for row in rows[1:]] == [
         ["dark.jpg", "Cannot assess"],

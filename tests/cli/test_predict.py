@@ -29,8 +29,11 @@ def photos(tmp_path):
 
 
 def answers(out):
-    assert {path.stem for path in out.glob("*.png")} == {path.stem for path in out.glob("*.json")}
-    return {path.stem: json.loads(path.read_text()) for path in out.glob("*.json")}
+    found = {path.stem: json.loads(path.read_text()) for path in out.glob("*.json")}
+    assert {path.name for path in out.glob("*.png")} == {
+        name for one in found.values() for name in one["files"]
+    }
+    return found
 
 
 def test_regions_give_dots_unless_the_photo_cannot_be_assessed(demo_study, photos, tmp_path):
@@ -40,7 +43,9 @@ def test_regions_give_dots_unless_the_photo_cannot_be_assessed(demo_study, photo
     assert set(np.ravel(found["ulcer.v2"]["dots"])) == {"other", "normal", "abnormal"}
     assert found["blank"]["assessable"] is False
     assert "blank" in found["blank"]["reason"]
-    assert "dots" not in found["blank"]
+    assert not {"dots", "lesions"} & found["blank"].keys()
+    assert found["blank"]["files"] == ["blank.png"]
+    assert found["ulcer.v2"]["files"] == ["ulcer.v2.png", "ulcer.v2_labels.png"]
     run("predict", demo_study.folder, "demo regions", photos, "--out", tmp_path / "out", "--force")
     found = answers(tmp_path / "out")
     assert (found["blank"]["assessable"], np.shape(found["portrait"]["dots"])) == (False, (24, 16))
@@ -73,10 +78,12 @@ def test_nothing_is_written_over_a_photo_or_for_two_with_one_stem(study, photos,
     assert "would be replaced" in run(
         "predict", study.folder, "outline", photos / "healthy.png", "--out", photos
     )
-    twin = tmp_path / "healthy.jpg"
-    twin.write_bytes(before)
-    assert "would be replaced" in run("predict", study.folder, "outline", twin, "--out", photos)
-    assert "rename one" in run("predict", study.folder, "outline", photos, twin, "--out", tmp_path / "out")
+    namesake = tmp_path / "healthy.jpg"
+    namesake.write_bytes(before)
+    assert "would be replaced" in run("predict", study.folder, "outline", namesake, "--out", photos)
+    assert "rename one" in run(
+        "predict", study.folder, "outline", photos, namesake, "--out", tmp_path / "out"
+    )
     assert (photos / "healthy.png").read_bytes() == before
     assert not (tmp_path / "out").exists()
 
@@ -88,10 +95,12 @@ def test_a_second_run_does_only_what_changed_and_drops_a_stale_answer(
     run(*arguments)
     (tmp_path / "out" / "portrait.png").unlink()
     (photos / "healthy.png").write_bytes(b"broken")
-    redone, answer = [], answer_files._answer
-    monkeypatch.setattr(answer_files, "_answer", lambda *given: redone.append(given[3]) or answer(*given))
+    redone, opened = [], answer_files.picture_from_file
+    monkeypatch.setattr(
+        answer_files, "picture_from_file", lambda data, name: redone.append(name) or opened(data, name)
+    )
     assert run(*arguments) == 1
-    assert redone == ["healthy.png", "portrait.png"]
+    assert sorted(redone) == ["healthy.png", "portrait.png"]
     assert set(answers(tmp_path / "out")) == {"ulcer.v2", "portrait", "blank"}
     assert "healthy.png" in capsys.readouterr().err
 

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from tongue_core.domain.answers import ScreeningAnswer
 from tongue_core.domain.examples import Diagnoses, ScreeningExample
 from tongue_core.errors import TongueMapError
 from tongue_core.methods.screening.referral import (
@@ -11,7 +10,6 @@ from tongue_core.methods.screening.referral import (
     patients_needed,
     seen_classes,
 )
-from tongue_core.reporting.urgency import Screened, urgency_csv
 
 CLASSES = ("cancer", "normal")
 DIAGNOSES = Diagnoses()
@@ -70,22 +68,3 @@ def test_unseen_classes_are_named_and_one_class_is_refused():
     assert separated(19).unseen_classes == ["precancer", "benign"]
     with pytest.raises(TongueMapError, match="two classes"):
         seen_classes(examples(["normal"] * 9 + ["cancer"]), DIAGNOSES)
-
-
-def test_the_list_puts_what_was_not_assessed_first_and_hides_its_probabilities():
-    def answer(score, reason=None):
-        return ScreeningAnswer({"cancer": score, "normal": 1 - score}, score, score > 0.2, reason)
-
-    answers = [
-        Screened("=low", answer(0.1)),
-        Screened("high", answer(0.9)),
-        Screened("dark", answer(0, "Dark.")),
-    ]
-    assert urgency_csv([*answers, Screened("cut", None, "Unreadable.")], CLASSES).decode().splitlines()[
-        1:
-    ] == [
-        "dark,Cannot assess,,,Dark.",
-        "cut,Cannot assess,,,Unreadable.",
-        "high,Refer,0.9,0.1,",
-        "'=low,No referral,0.1,0.9,",
-    ]

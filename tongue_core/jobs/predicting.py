@@ -1,61 +1,105 @@
-"""A model's answers. These functions run networks, so a page calls them through `worker.call`."""
+"""The one path to a model's answer. It runs networks, so a page goes through `worker.call`."""
 
-from functools import lru_cache, partial
-from typing import Any
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any, TypeAlias
 
 from tongue_core.domain.answers import Answer, ScreeningAnswer
-from tongue_core.domain.arrays import Array
+from tongue_core.domain.arrays import Array, Rgb
 from tongue_core.domain.examples import Picture
 from tongue_core.formats.photos import decode_photo, photo_shape
 from tongue_core.jobs.registry import method_module
 from tongue_core.runtime.cache import NO_CACHE
-from tongue_core.study.models import Model, get_model, load_parameters
+from tongue_core.study.models import Kind, Model, find_model, get_model, load_parameters
 from tongue_core.study.photos import content_hash, find_photo, get_photo, picture_of
+from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study
 from tongue_core.study.stored_answers import load_answer, mark_shown, save_answer
 
+GradCam: TypeAlias = dict[str, Array]
+"""A 2-D map from 0 to 1 for each class, and one for the found lesions. Each stretches over the photo."""
 
-def load_model(study: Study, model: Model) -> Any:
+
+@dataclass(frozen=True)
+class Finder:
+    """The built-in lesion finder. It answers like a region model, in any study and with no training."""
+
+    name: str = "finder"
+    kind: Kind = Kind.REGIONS
+    split: str = DEFAULT_SPLIT
+
+
+FINDER = Finder()
+AnyModel: TypeAlias = Model | Finder
+
+
+def named_model(study: Study, name: str) -> AnyModel:
+    """The study's model of this name, or else the finder."""
+    if name.casefold() == FINDER.name and not find_model(study, name):
+        return FINDER
+    return get_model(study, name)
+
+
+def load_model(study: Study, model: AnyModel) -> Any:
     """What the method's `load` gives, kept warm."""
+    if isinstance(model, Finder):
+        return _loaded_finder()
     return _loaded(study, model.name, model.id, model.sha256)
+
+
+def predict_file(study: Study, model: AnyModel, data: bytes, name: str, *, close_look: bool = True) -> Answer:
+    """The answer for any photo file, to be shown. Nothing of the file is stored.
+
+    Without `close_look`, a region model gives only its quick first map.
+    """
+    note_shown(study, data)
+    quick = {} if close_look else {"close_look": False}
+    return load_model(study, model).predict(picture_from_file(data, name), NO_CACHE, **quick)
+
+
+def explain_file(study: Study, model: AnyModel, data: bytes, name: str) -> tuple[Answer, GradCam]:
+    """The same answer with its Grad-CAM maps, which only a screening model has."""
+    note_shown(study, data)
+    return explain_picture(study, model, picture_from_file(data, name))
+
+
+def explain_picture(study: Study, model: AnyModel, picture: Picture) -> tuple[Answer, GradCam]:
+    """`explain_file` for a file that is already open. The caller notes that it was shown."""
+    loaded = load_model(study, model)
+    if model.kind is Kind.SCREENING:
+        return loaded.explain(picture, NO_CACHE)
+    return loaded.predict(picture, NO_CACHE), {}
 
 
 def predict_photo(study: Study, model: Model, photo_id: int) -> Answer:
     """The answer for one of the study's photos, computed once and stored. Nothing is marked as shown."""
     if stored := load_answer(study, model, photo_id):
         return stored
-    prediction = load_model(study, model).predict(picture_of(study, get_photo(study, photo_id)), study.cache)
-    save_answer(study, model, photo_id, prediction)
+    answer = load_model(study, model).predict(picture_of(study, get_photo(study, photo_id)), study.cache)
+    save_answer(study, model, photo_id, answer)
     # Give what was stored, so that the first answer equals every later one.
-    return load_answer(study, model, photo_id) or prediction
+    return load_answer(study, model, photo_id) or answer
 
 
-def picture_from_file(data: bytes, name: str) -> Picture:
-    """A photo from outside the study. It has no key, so nothing of it is cached."""
-    return Picture("", *photo_shape(data, name), lru_cache(maxsize=1)(partial(decode_photo, data, name)))
-
-
-def predict_file(study: Study, model: Model, data: bytes, name: str) -> Answer:
-    """The answer for any photo file, to be shown. No answer is stored."""
-    note_shown(study, data)
-    return load_model(study, model).predict(picture_from_file(data, name), NO_CACHE)
-
-
-def explain_file(
-    study: Study, model: Model, data: bytes, name: str
-) -> tuple[ScreeningAnswer, dict[str, Array]]:
-    """A screening model's answer, to be shown, and a Grad-CAM map for each class."""
-    note_shown(study, data)
-    return load_model(study, model).explain(picture_from_file(data, name), NO_CACHE)
-
-
-def explain_photo(study: Study, model: Model, photo_id: int) -> tuple[ScreeningAnswer, dict[str, Array]]:
-    """The same for one of the study's photos. Nothing is marked as shown."""
+def explain_photo(study: Study, model: Model, photo_id: int) -> tuple[ScreeningAnswer, GradCam]:
+    """A screening model's answer and maps for one of the study's photos. Nothing is marked as shown."""
     return load_model(study, model).explain(picture_of(study, get_photo(study, photo_id)), study.cache)
 
 
+def picture_from_file(data: bytes, name: str) -> Picture:
+    """A photo from outside the study, decoded once for each size. It has no key, so no cache keeps it."""
+    height, width = photo_shape(data, name)
+
+    @cache
+    def decode(long_side: int) -> Rgb:
+        return decode_photo(data, name, long_side)
+
+    whole = max(height, width)
+    return Picture("", height, width, lambda long_side: decode(min(long_side or whole, whole)))
+
+
 def note_shown(study: Study, data: bytes) -> None:
-    """A file from outside may be one of the study's own photos, whose labels then stop being blind."""
+    """A file may be one of the study's own photos, whose labels then stop being blind."""
     if photo := find_photo(study, content_hash(data)):
         mark_shown(study, [photo.id])
 
@@ -64,3 +108,10 @@ def note_shown(study: Study, data: bytes) -> None:
 def _loaded(study: Study, name: str, *_identity: object) -> Any:
     model = get_model(study, name)
     return method_module(model.kind, model.method).load(load_parameters(study, model))
+
+
+@cache
+def _loaded_finder() -> Any:
+    from tongue_core.methods.finder import load  # the pages import this module, and load no network
+
+    return load()

@@ -1,27 +1,59 @@
-"""Predicting many photo files into a folder. Run again, it skips what is already done."""
+"""Answering many photo files into a folder. Run again, it skips what is already done."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
+
+from tongue_core.domain.arrays import Rgb, resize_mask
+from tongue_core.domain.dots import grid_shape
 from tongue_core.domain.encoding import encode_png
+from tongue_core.domain.examples import Picture
 from tongue_core.domain.progress import Progress, silent
 from tongue_core.errors import TongueMapError
-from tongue_core.formats.limits import check_bytes
+from tongue_core.formats import label_pictures
 from tongue_core.formats.photos import PHOTO_SUFFIXES
-from tongue_core.jobs.predicting import load_model, note_shown, picture_from_file
-from tongue_core.methods.outline import HEAD_FILE, find_outline
-from tongue_core.reporting import answer_pictures
+from tongue_core.jobs.predicting import (
+    explain_picture,
+    named_model,
+    note_shown,
+    picture_from_file,
+)
+from tongue_core.methods.outline import Outline, find_outline
+from tongue_core.networks.features import network_view
+from tongue_core.reporting.answer_summaries import Concern, Summary, unassessed
+from tongue_core.reporting.overlays import tinted, with_caption
+from tongue_core.reporting.photo_answers import PICTURE_SIDE, PhotoAnswer, read_photo_file
 from tongue_core.runtime.cache import NO_CACHE
 from tongue_core.runtime.files import write_atomically
-from tongue_core.study.models import OUTLINE, Kind, Model, get_model
+from tongue_core.runtime.paths import ASSETS
+from tongue_core.study.models import OUTLINE, Kind, Model
 from tongue_core.study.photos import content_hash
 from tongue_core.study.store import Study
 
 STAMP = "made_from"
 """In each JSON file: a hash of the photo, the model and the options."""
+FILES = "files"
+"""In each JSON file: the names of the pictures that were written with it."""
+PHOTOS_AT_ONCE = 3
+"""One is decoded while the network looks at another and a third is drawn."""
+
+Drawn: TypeAlias = tuple[dict[str, Any], dict[str, bytes]]
+"""The JSON's fields, and PNG files by the ending of their names."""
+
+
+@dataclass(frozen=True)
+class Written:
+    """A photo whose answer is in the folder."""
+
+    sentence: str
+    urgency: float
 
 
 def predict_files(
@@ -32,78 +64,124 @@ def predict_files(
     *,
     force: bool = False,
     progress: Progress = silent,
-) -> Iterator[tuple[Path, dict[str, Any] | TongueMapError]]:
-    """Write `<stem>.json` and `<stem>.png` for each photo, and give its JSON or why it failed."""
-    model = None if model_name.casefold() == OUTLINE else get_model(study, model_name)
-    photos = _photo_files(paths)
-    _check_outputs(photos, out)
-    recipe = [model.sha256, model.settings] if model else content_hash(HEAD_FILE.read_bytes())
-    for done, path in enumerate(photos):
-        progress(done / len(photos), f"Predicting photo {done + 1} of {len(photos)}")
-        json_path, png_path = _outputs(path, out)
-        try:
-            check_bytes(path.stat().st_size, path.name)
-            data = path.read_bytes()
-            stamp = content_hash(json.dumps([content_hash(data), recipe, force]).encode())
-            fields = _earlier_answer(json_path)
-            if fields.get(STAMP) != stamp or not png_path.exists():
-                # An answer for an earlier photo of this name must not outlive a failure on this one.
-                png_path.unlink(missing_ok=True)
-                json_path.unlink(missing_ok=True)
-                fields, picture = _answer(study, model, data, path.name, force)
-                write_atomically(json_path, json.dumps({**fields, STAMP: stamp}).encode(), durable=False)
-                write_atomically(png_path, encode_png(picture), durable=False)
-        except TongueMapError as error:
-            yield path, error
-        else:
-            yield path, fields
+) -> Iterator[tuple[Path, Written | TongueMapError]]:
+    """Write each photo's answer, and give it or the failure in the photos' order."""
+    model = None if model_name.casefold() == OUTLINE else named_model(study, model_name)
+    endings = (".png", "_labels.png") if model and model.kind is Kind.REGIONS else (".png",)
+    photos = _photo_files(paths, out)
+    _check_outputs(photos, out, endings)
+    built_in = [content_hash(file.read_bytes()) for file in sorted(ASSETS.glob("*.safetensors"))]
+    recipe = [built_in, force, [model.sha256, model.settings] if isinstance(model, Model) else model_name]
+
+    # The networks run on one thread of their own, since a compiled network takes one photo at a time.
+    with ThreadPoolExecutor(1) as network, ThreadPoolExecutor(PHOTOS_AT_ONCE) as threads:
+
+        def draw(data: bytes, name: str) -> Drawn:
+            picture = picture_from_file(data, name)
+            network_view(picture)  # Decodes it while the network is busy.
+            if model is None:
+                return _draw_outline(network.submit(find_outline, picture, NO_CACHE).result(), picture, force)
+            note_shown(study, data)
+            answer, grad_cam = network.submit(explain_picture, study, model, picture).result()
+            return _draw_answer(PhotoAnswer(name, model, answer, picture, grad_cam), force)
+
+        # Only a few are started at a time, so that an interruption ends the work at once.
+        started: deque[Future[Written | TongueMapError]] = deque()
+        for done, path in enumerate(photos):
+            progress(done / len(photos), f"Looking at photo {done + 1} of {len(photos)}")
+            for ahead in photos[done + len(started) : done + PHOTOS_AT_ONCE]:
+                started.append(threads.submit(_write_answer, ahead, out, recipe, draw))
+            yield path, started.popleft().result()
 
 
-def _answer(study: Study, model: Model | None, data: bytes, name: str, force: bool) -> answer_pictures.Drawn:
-    picture = picture_from_file(data, name)
-    photo = picture.load(answer_pictures.PICTURE_SIDE)
-    if model is None:
-        shape = (picture.height, picture.width)
-        return answer_pictures.outline_answer(find_outline(picture, NO_CACHE), photo, shape, force=force)
-    note_shown(study, data)
-    loaded = load_model(study, model)
-    if model.kind is Kind.REGIONS:
-        return answer_pictures.region_answer(loaded.predict(picture, NO_CACHE), photo, force=force)
-    prediction, maps = loaded.explain(picture, NO_CACHE)
-    return answer_pictures.screening_answer(
-        prediction, maps, model.settings["unseen_classes"], photo, force=force
-    )
+def _write_answer(
+    photo: Path, out: Path, recipe: object, draw: Callable[[bytes, str], Drawn]
+) -> Written | TongueMapError:
+    json_path = out / f"{photo.stem}.json"
+    fields, earlier = _earlier_answer(json_path), [out / name for name in _own_files(json_path)]
+    try:
+        data = read_photo_file(photo)
+        stamp = content_hash(json.dumps([content_hash(data), recipe]).encode())
+        if fields.get(STAMP) == stamp and all(path.exists() for path in earlier):
+            return Written(fields["summary"], fields["urgency"])
+        fields, pictures = draw(data, photo.name)
+    except TongueMapError as error:
+        # An answer for an earlier photo of this name must not outlive a failure on this one.
+        _remove(earlier)
+        return error
+    _remove(earlier)
+    files = {f"{photo.stem}{ending}": png for ending, png in pictures.items()}
+    # The JSON goes first, since it is what marks the pictures as ours.
+    listing = json.dumps({**fields, FILES: list(files), STAMP: stamp}).encode()
+    for name, content in {json_path.name: listing, **files}.items():
+        write_atomically(out / name, content, durable=False)
+    return Written(fields["summary"], fields["urgency"])
 
 
-def _photo_files(paths: Sequence[Path]) -> list[Path]:
+def _remove(paths: Sequence[Path]) -> None:
+    for path in paths:
+        path.unlink(missing_ok=True)
+
+
+def _draw_answer(answer: PhotoAnswer, force: bool) -> Drawn:
+    fields = answer.to_json(force=force) | {"urgency": answer.summary.urgency}
+    pictures = {".png": encode_png(answer.draw(force=force))}
+    if "dots" in fields:
+        pictures["_labels.png"] = label_pictures.write(answer.labels())
+    return fields, pictures
+
+
+def _draw_outline(outline: Outline, picture: Picture, force: bool) -> Drawn:
+    photo: Rgb = picture.load(PICTURE_SIDE)
+    fields: dict[str, Any] = {"assessable": not outline.reason}
+    concern = Concern.FINDING if outline.doubt else Concern.NONE
+    summary = Summary(concern, "The tongue is outlined", outline.doubt or "This says nothing about health.")
+    if outline.reason:
+        fields["reason"], summary = outline.reason, unassessed(outline.reason)
+    if force or not outline.reason:
+        on_dots = resize_mask(outline.tongue, *grid_shape(picture.height, picture.width))
+        fields |= {"dots": np.where(on_dots, "tongue", "other").tolist(), "unsure": bool(outline.doubt)}
+        photo = tinted(photo, outline.tongue)
+    fields |= {"summary": str(summary), "urgency": summary.urgency}
+    return fields, {".png": encode_png(with_caption(photo, str(summary)))}
+
+
+def _photo_files(paths: Sequence[Path], out: Path) -> list[Path]:
+    """Folders are searched to any depth, but not `out` where it lies inside one."""
     photos = []
     for path in paths:
+        found = [path] if path.is_file() else []
         if path.is_dir():
-            found = sorted(file for file in path.rglob("[!.]*") if file.suffix.lower() in PHOTO_SUFFIXES)
-        else:
-            found = [path] if path.is_file() else []
+            inner_out = out.resolve() if path.resolve() in out.resolve().parents else None
+            files = (file for file in path.rglob("[!.]*") if file.suffix.lower() in PHOTO_SUFFIXES)
+            found = sorted(file for file in files if inner_out not in file.resolve().parents)
         if not found:
             raise TongueMapError(f"There is no photo at {path}: check the path.")
         photos += found
     return photos
 
 
-def _outputs(photo: Path, out: Path) -> tuple[Path, Path]:
-    return out / f"{photo.stem}.json", out / f"{photo.stem}.png"
-
-
-def _check_outputs(photos: Sequence[Path], out: Path) -> None:
+def _check_outputs(photos: Sequence[Path], out: Path, endings: Sequence[str]) -> None:
     inputs = {photo.resolve() for photo in photos}
-    by_stem: dict[str, Path] = {}
+    sources: dict[str, Path] = {}
     for photo in photos:
-        # Windows and macOS ignore letter case in file names.
-        if other := by_stem.get(photo.stem.casefold()):
-            raise TongueMapError(f"{other} and {photo} would both be saved as {photo.stem}: rename one.")
-        by_stem[photo.stem.casefold()] = photo
-        outputs = _outputs(photo, out)
-        for output in outputs:
-            if output.resolve() in inputs or (output.exists() and STAMP not in _earlier_answer(outputs[0])):
+        ours = _own_files(out / f"{photo.stem}.json")
+        for output in (out / f"{photo.stem}{ending}" for ending in (".json", *endings)):
+            # Windows and macOS ignore letter case in file names.
+            if other := sources.get(output.name.casefold()):
+                raise TongueMapError(f"{other} and {photo} would both be saved as {output.stem}: rename one.")
+            sources[output.name.casefold()] = photo
+            if output.resolve() in inputs or (output.exists() and output.name not in ours):
                 raise TongueMapError(f"{output} would be replaced: give --out another folder.")
+
+
+def _own_files(json_path: Path) -> list[str]:
+    """The names of the files that an earlier run wrote for this photo, with the JSON last."""
+    fields, stem = _earlier_answer(json_path), json_path.stem
+    if STAMP not in fields:
+        return []
+    labels = [name for name in [f"{stem}_labels.png"] if name in fields.get(FILES, ())]
+    return [f"{stem}.png", *labels, json_path.name]
 
 
 def _earlier_answer(json_path: Path) -> dict[str, Any]:

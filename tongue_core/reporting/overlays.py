@@ -1,5 +1,7 @@
 """Dots, pixel maps and Grad-CAM drawn on a photo."""
 
+import textwrap
+
 import cv2
 import numpy as np
 
@@ -9,29 +11,34 @@ from tongue_core.domain.dots import LONG_SIDE_DOTS, dot_centres
 
 WHITE = (255, 255, 255)
 INK = (28, 43, 51)
+CAPTION_LETTERS = 80
 
 
 def draw_dots(photo: Rgb, dots: Dots) -> Rgb:
-    """The point map, with its legend in a strip below."""
-    height, width = photo.shape[:2]
     picture = photo.copy()
-    radius = max(2, round(max(height, width) / LONG_SIDE_DOTS * 0.17))
-    ys, xs = dot_centres(height, width)
+    ys, xs = dot_centres(*photo.shape[:2])
     for (row, column), label in np.ndenumerate(dots):
-        _draw_dot(picture, int(xs[column]), int(ys[row]), radius, Label(label))
-    legend = np.full((max(16, width // 20), width, 3), 255, np.uint8)
-    middle = len(legend) // 2
+        _draw_dot(picture, int(xs[column]), int(ys[row]), _dot_radius(photo), Label(label))
+    return picture
+
+
+def with_legend(picture: Rgb) -> Rgb:
+    """The dots' meanings, in a strip below."""
+    strip = _strip(picture)
+    middle = len(strip) // 2
     for place, label in enumerate((Label.ABNORMAL, Label.NORMAL, Label.OTHER)):
-        left = width // 20 + place * width // 4
-        _draw_dot(legend, left, middle, radius, label)
-        _write(legend, label.word, left + middle)
-    return np.concatenate([picture, legend])
+        left = middle + place * picture.shape[1] // 4
+        _draw_dot(strip, left, middle, _dot_radius(picture), label)
+        _write(strip, label.word, left + middle)
+    return np.concatenate([picture, strip])
 
 
 def with_caption(picture: Rgb, caption: str) -> Rgb:
-    strip = np.full((max(16, picture.shape[1] // 20), picture.shape[1], 3), 255, np.uint8)
-    _write(strip, caption, len(strip) // 3)
-    return np.concatenate([picture, strip])
+    strips = []
+    for line in textwrap.wrap(caption, CAPTION_LETTERS):
+        strips.append(_strip(picture))
+        _write(strips[-1], line, len(strips[-1]) // 3)
+    return np.concatenate([picture, *strips])
 
 
 def mask_layer(mask: Mask) -> Array:
@@ -68,6 +75,14 @@ def draw_heat(photo: Rgb, heat: Array, opacity: float = 0.55) -> Rgb:
     return cv2.blendLinear(photo, colours, 1 - cover, cover)
 
 
+def _dot_radius(photo: Rgb) -> int:
+    return max(2, round(max(photo.shape[:2]) / LONG_SIDE_DOTS * 0.17))
+
+
+def _strip(picture: Rgb) -> Rgb:
+    return np.full((max(16, picture.shape[1] // 26), picture.shape[1], 3), 255, np.uint8)
+
+
 def _draw_dot(picture: Rgb, x: int, y: int, radius: int, label: Label) -> None:
     colour = SCREEN_COLOURS[label]
     if label is Label.OTHER:
@@ -81,7 +96,7 @@ def _draw_dot(picture: Rgb, x: int, y: int, radius: int, label: Label) -> None:
 
 
 def _write(strip: Rgb, text: str, left: int) -> None:
-    scale = len(strip) / 60
+    scale = len(strip) / 46
     width = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, scale, 1)[0][0]
     scale *= min(1.0, (strip.shape[1] - 1.5 * left) / width)
     cv2.putText(

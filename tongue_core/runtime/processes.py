@@ -4,8 +4,6 @@ import os
 import sys
 from pathlib import Path
 
-import tongue_core
-
 
 def python_command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-m", module, *arguments]
@@ -13,7 +11,7 @@ def python_command(module: str, *arguments: str) -> list[str]:
 
 def child_environment() -> dict[str, str]:
     """Lets the child import this very copy of the product, installed or not."""
-    search_path = [str(Path(tongue_core.__file__).resolve().parent.parent), os.environ.get("PYTHONPATH")]
+    search_path = [str(Path(__file__).resolve().parents[2]), os.environ.get("PYTHONPATH")]
     return {
         **os.environ,
         "PYTHONPATH": os.pathsep.join(filter(None, search_path)),

@@ -1,72 +1,74 @@
-"""One photo's point map."""
+"""One photo's point map. The quick first map is shown while the close looks are taken."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import plotly.graph_objects as go
 import streamlit as st
 
-from tongue_core.domain.answers import RegionAnswer
-from tongue_core.domain.arrays import Rgb
-from tongue_core.domain.dots import abnormal_share
 from tongue_core.domain.encoding import encode_jpeg, encode_png
-from tongue_core.reporting.answer_pictures import region_answer
-from tongue_core.reporting.overlays import mask_layer
-from tongue_core.study.models import Model
+from tongue_core.jobs.predicting import AnyModel, Finder
+from tongue_core.reporting.photo_answers import PhotoAnswer
+from tongue_ui.navigation import page
 from tongue_ui.widgets import plots
-from tongue_ui.widgets.notices import cannot_assess
-from tongue_ui.widgets.subjects import Subject, kept, note_if_seen
+from tongue_ui.widgets.answer_notice import show_summary
+from tongue_ui.widgets.pickers import step_through
+from tongue_ui.widgets.subjects import SCREEN_SIDE, Subject, kept, note_if_seen
+
+CHART_HEIGHT = 470
+"""With the sentence and the switches above it, it fills a window 660 pixels high."""
 
 
-def share_sentence(prediction: RegionAnswer) -> str:
-    share = abnormal_share(prediction.dots)
-    if share is None:
-        return "The model found no tongue in this photo."
-    if share == 0:
-        return "The model marks no dot as abnormal. A lesion smaller than the gap between dots can be missed."
-    return f"The model marks **{max(share, 0.01):.0%}** of the tongue as abnormal."
+@dataclass
+class Look:
+    jpeg: bytes
+    answer: PhotoAnswer
+    final: bool
 
 
-def render(subject: Subject, model: Model) -> None:
-    photo, prediction = kept(
-        "point_map", (subject.key, model.id), lambda: (subject.pixels(), subject.predict(model))
-    )
-    if prediction.reason:
-        cannot_assess(prediction.reason)
-        st.image(encode_jpeg(photo), width=480)
-        return
-    st.write(share_sentence(prediction))
+def choose(subjects: Sequence[Subject]) -> Subject | None:
+    """Of several uploads, the last to arrive is shown first."""
+    if len(subjects) < 2:
+        return next(iter(subjects), None)
+    places = range(len(subjects))
+    chosen = step_through(places, lambda place: subjects[place].name, f"upload_of_{len(places)}", places[-1])
+    return None if chosen is None else subjects[chosen]
+
+
+def render(subject: Subject, model: AnyModel) -> None:
+    look = kept("point_map", subject.question(model), lambda: _first_look(subject, model))
+    answer = look.answer
+    if look.final:
+        show_summary(answer.summary)
+    else:
+        st.info("This is the first map. Looking closely at each finding…", icon="spinner")
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        show_dots = st.toggle("Dots", True)
-        show_pixels = st.toggle("Pixel map")
-        st.download_button(
-            "Download picture",
-            lambda: encode_png(region_answer(prediction, photo)[1]),
-            f"{subject.file_stem}-point-map.png",
-            "image/png",
-            on_click="ignore",
-        )
-        st.download_button(
-            "Download dots",
-            lambda: json.dumps(region_answer(prediction, photo)[0]),
-            f"{subject.file_stem}-point-map.json",
-            "application/json",
-            on_click="ignore",
-        )
-    plots.show_chart(_figure(photo, subject.shape(), prediction, show_dots, show_pixels), "point_map_chart")
-    if show_pixels:
-        st.caption("Pixel map: hatched blue is abnormal, green is normal, and other is left clear.")
+        layers = {
+            layer: st.toggle(label, shown, key=f"show_{layer}", persist_state="session", help=meaning)
+            for layer, label, shown, meaning in (
+                ("lesions", "Outlines", True, None),
+                ("dots", "Dots", True, None),
+                ("pixels", "Pixel map", False, "Hatched blue is abnormal, and green is normal."),
+            )
+        }
+        for label, content, ending in (
+            ("Download picture", lambda: encode_png(answer.draw(**layers)), "png"),
+            ("Download answer", lambda: json.dumps(answer.to_json()), "json"),
+        ):
+            name = f"{subject.file_stem}-point-map.{ending}"
+            st.download_button(label, content, name, on_click="ignore", disabled=not look.final)
+    plots.show_answer(look.jpeg, answer, "point_map_chart", CHART_HEIGHT, **layers)
+    if subject.photo:
+        link = {"photo": str(subject.photo.id)}
+        st.page_link(page("label"), label="Outline and measure it yourself", query_params=link)
     note_if_seen(subject, model)
+    if not look.final:
+        look.answer, look.final = subject.predict(model), True
+        st.rerun()
 
 
-def _figure(
-    photo: Rgb, shape: tuple[int, int], prediction: RegionAnswer, dots: bool, pixels: bool
-) -> go.Figure:
-    figure = go.Figure()
-    plots.add_picture(figure, encode_jpeg(photo), shape)
-    if pixels:
-        plots.add_picture(
-            figure, encode_png(mask_layer(prediction.pixels(*photo.shape[:2]))), shape, opacity=0.35
-        )
-    if dots:
-        plots.add_dots(figure, prediction.dots, shape, prediction.dot_probabilities)
-    return plots.photo_layout(figure, 620)
+def _first_look(subject: Subject, model: AnyModel) -> Look:
+    # The crop method has no quick map: all of its looks are close ones.
+    quick = isinstance(model, Finder) or model.method == "dense"
+    answer = subject.predict(model, close_look=not quick)
+    return Look(encode_jpeg(answer.picture.load(SCREEN_SIDE)), answer, not quick or bool(answer.reason))

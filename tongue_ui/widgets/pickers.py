@@ -1,57 +1,104 @@
-"""Choosing a model or a photo."""
+"""Choosing a model, and the photos to ask it about. Point map and Screening share the photos."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import streamlit as st
 
+from tongue_core.domain.wording import counted
 from tongue_core.formats.limits import MAX_FILE_BYTES
-from tongue_core.study.models import Kind, Model, list_models
-from tongue_core.study.photos import Photo, matching, select_photos
-from tongue_core.study.splits import DEFAULT_SPLIT, Side
+from tongue_core.jobs.predicting import FINDER, AnyModel
+from tongue_core.study.conditions import Order, containing
+from tongue_core.study.models import Kind, list_models
+from tongue_core.study.photos import Photo, has_photos, photo_study_id, select_photos
+from tongue_core.study.splits import Side
 from tongue_core.study.store import Study
-from tongue_ui.navigation import stop_with_next_step
-from tongue_ui.widgets.subjects import StudyPhoto, Subject, Upload
+from tongue_ui.widgets.subjects import Subject
 
 LISTED_PHOTOS = 200
+STUDY, UPLOAD = SOURCES = ("Study", "Upload")
+Choice = TypeVar("Choice")
 
 
-def pick_model(study: Study, kind: Kind) -> Model:
-    """The newest by default. With none trained, the page stops and points to Train."""
-    models = {model.name: model for model in list_models(study, kind)}
-    if not models:
-        wanted = "region" if kind is Kind.REGIONS else "screening"
-        stop_with_next_step(f"There is no {wanted} model yet. Train one first.", "train")
-    return models[st.selectbox("Model", list(models))]
+def pick_model(study: Study, kind: Kind) -> AnyModel:
+    """The study's newest by default, and the built-in finder until it has one."""
+    models: dict[str, AnyModel] = {model.name: model for model in list_models(study, kind)}
+    models[f"{FINDER.name} (built in)"] = FINDER
+    key = f"model_{kind}_{hash(tuple(models))}"
+    return models[st.selectbox("Model", list(models), key=key, persist_state="session")]
 
 
-def pick_photo(study: Study, split: str = DEFAULT_SPLIT) -> Photo | None:
-    """Training patients come first, so that opening a page never shows a test patient's answer."""
-    where, values = matching(st.text_input("Find a photo", placeholder="File name or patient"))
-    found = select_photos(
-        study, where, values, split=split, order="side = 'test', photos.id", limit=LISTED_PHOTOS
+def pick_subjects(study: Study, model: AnyModel) -> list[Subject]:
+    """One of the study's photos, or all the uploads. An address may name a photo, as `?photo=ID`."""
+    if (wanted := st.query_params.pop("photo", "")).isdecimal():
+        st.session_state.update(
+            photo_source=STUDY, photo_search=photo_study_id(int(wanted)), asked_photo=int(wanted)
+        )
+    if "photo_source" not in st.session_state:
+        st.session_state["photo_source"] = STUDY if has_photos(study) else UPLOAD
+    source = st.segmented_control(
+        "Photo from", SOURCES, required=True, key="photo_source", persist_state="session", width="stretch"
     )
+    if source == UPLOAD:
+        return _uploads(study)
+    photo = _pick_photo(study, model.split)
+    return [Subject.of_photo(study, photo)] if photo else []
+
+
+def step_through(
+    options: Sequence[Choice], describe: Callable[[Choice], str], slot: str, first: Choice | None
+) -> Choice | None:
+    """A list of photos with Previous and Next. The choice is kept in the session under `slot`."""
+    if st.session_state.get(slot) not in options:
+        st.session_state[slot] = first
+    chosen = st.selectbox(
+        "Photo", options, None, describe, key=slot, persist_state="session", placeholder="Choose a photo"
+    )
+    place = -1 if chosen is None else options.index(chosen)
+    for column, label, to in zip(st.columns(2), ("Previous", "Next"), (place - 1, place + 1), strict=True):
+        possible = 0 <= to < len(options)
+        change = {slot: options[to]} if possible else {}
+        column.button(
+            label, on_click=st.session_state.update, args=(change,), disabled=not possible, width="stretch"
+        )
+    return chosen
+
+
+def _pick_photo(study: Study, split: str) -> Photo | None:
+    """Training patients come first, so that opening a page never shows a test patient's answer."""
+    search = st.text_input(
+        "Find a photo", placeholder="File name or patient", key="photo_search", persist_state="session"
+    )
+    found = select_photos(study, containing(search), split=split, order=Order.TEST_LAST, limit=LISTED_PHOTOS)
     photos = {photo.id: photo for photo in found}
 
     def describe(photo_id: int) -> str:
         photo = photos[photo_id]
         return f"{photo.name} · {photo.patient}{' · test patient' if photo.side is Side.TEST else ''}"
 
-    first = 0 if found and found[0].side is not Side.TEST else None
-    chosen = st.selectbox(
-        "Photo", list(photos), index=first, format_func=describe, placeholder="Choose a photo"
-    )
+    first = found[0].id if found and found[0].side is not Side.TEST else None
+    chosen = step_through(list(photos), describe, "asked_photo", first)
     return None if chosen is None else photos[chosen]
 
 
-def pick_subjects(study: Study, model: Model, *, many: bool) -> list[Subject]:
-    """A study photo, or uploads: several of them if `many`."""
-    source = st.segmented_control("Photo from", ["Study", "Upload"], default="Study", required=True)
-    if source == "Study":
-        photo = pick_photo(study, model.split)
-        return [StudyPhoto(study, photo)] if photo else []
-    label, note = "Photos" if many else "Photo", "Uploads here are not added to the study."
-    chosen: Any = st.file_uploader(
-        label, accept_multiple_files=many, help=note, max_upload_size=MAX_FILE_BYTES // 10**6
+def _uploads(study: Study) -> list[Subject]:
+    """They stay in the session's memory until they are cleared, so that leaving the page loses none."""
+    uploads: dict[tuple[str, str], Subject] = st.session_state.setdefault("uploads", {})
+    turn = st.session_state.setdefault("uploader_turn", 0)
+    files = st.file_uploader(
+        "Photos",
+        accept_multiple_files=True,
+        max_upload_size=MAX_FILE_BYTES // 10**6,
+        key=f"uploader_{turn}",
+        label_visibility="collapsed",
     )
-    files = chosen if many else [chosen] if chosen else []
-    return [Upload(study, file.name, file.getvalue()) for file in files]
+    if files:
+        added = (Subject.of_upload(study, file.name, file.getvalue()) for file in files)
+        uploads.update({(upload.name, upload.key): upload for upload in added})
+        st.session_state["uploader_turn"] += 1  # A new key empties the uploader.
+        st.rerun()
+    if uploads:
+        st.button(f"Clear {counted(len(uploads), 'upload')}", on_click=uploads.clear, type="tertiary")
+    else:
+        st.caption("Photos uploaded here are not added to the study.")
+    return list(uploads.values())

@@ -1,16 +1,24 @@
 """Plotly figures on a page, and photos with dots on them."""
 
 import base64
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from tongue_core.domain.arrays import Dots, Probabilities
+from tongue_core.domain.answers import RegionAnswer
+from tongue_core.domain.arrays import Dots, Probabilities, fitted_shape
 from tongue_core.domain.classes import CLASSES, SCREEN_COLOURS, Label
 from tongue_core.domain.dots import dot_centres
+from tongue_core.domain.encoding import encode_png
+from tongue_core.domain.lesions import FoundLesion
+from tongue_core.reporting.lesion_marks import EDGE_COLOUR, LINE_COLOUR, lesion_marks
+from tongue_core.reporting.overlays import mask_layer
+from tongue_core.reporting.photo_answers import PhotoAnswer
 
+LAYER_SIDE = 1200
 # Shape tells the classes apart without colour. Red is faint: in Grad-CAM it means importance.
 DOT_STYLES = {
     Label.ABNORMAL: {"symbol": "square", "size": 11, "opacity": 1.0},
@@ -85,6 +93,28 @@ def add_dots(
         )
 
 
+def add_lesions(
+    figure: go.Figure, lesions: Sequence[FoundLesion], shape: tuple[int, int], **cell: int
+) -> None:
+    """Outlines, dashed if faint, with a ring around one that lies between dots. Hovering gives its score."""
+    named: set[str] = set()
+    for mark in lesion_marks(lesions, shape):
+        name = "Faint finding" if mark.dashed else "Lesion"
+        path = {"x": mark.path[:, 0], "y": mark.path[:, 1], "mode": "lines", "legendgroup": name, **cell}
+        width, dash = (1.5, "6px,6px") if mark.dashed else (2.5, "solid")
+        for colour, extra, legend in ((EDGE_COLOUR, 2, False), (LINE_COLOUR, 0, name not in named)):
+            line = {"color": f"rgb{colour}", "width": width + extra, "dash": dash}
+            figure.add_scatter(
+                **path, line=line, name=name, showlegend=legend, text=mark.title, hoverinfo="text"
+            )
+        named.add(name)
+        if mark.number and len(lesions) > 1:
+            style = {"font_color": f"rgb{LINE_COLOUR}", "bgcolor": f"rgb{EDGE_COLOUR}", "showarrow": False}
+            figure.add_annotation(
+                x=mark.top[0], y=mark.top[1], text=str(mark.number), yanchor="bottom", **style, **cell
+            )
+
+
 def photo_layout(figure: go.Figure, height: int = 600) -> go.Figure:
     legend = {
         "orientation": "h",
@@ -95,3 +125,28 @@ def photo_layout(figure: go.Figure, height: int = 600) -> go.Figure:
         "itemsizing": "trace",
     }
     return figure.update_layout(height=height, legend=legend, plot_bgcolor="rgba(0,0,0,0)")
+
+
+def show_answer(
+    jpeg: bytes,
+    answer: PhotoAnswer,
+    key: str,
+    height: int,
+    *,
+    lesions: bool = True,
+    dots: bool = False,
+    pixels: bool = False,
+) -> None:
+    """The photo with an answer's layers, to be zoomed. One that cannot be assessed is left bare."""
+    figure, raw, shape = go.Figure(), answer.raw, answer.shape
+    add_picture(figure, jpeg, shape)
+    if isinstance(raw, RegionAnswer) and not answer.reason:
+        if pixels:
+            layer = mask_layer(raw.pixels(*fitted_shape(*shape, LAYER_SIDE)))
+            add_picture(figure, encode_png(layer), shape, opacity=0.35)
+        if dots:
+            add_dots(figure, raw.dots, shape, raw.dot_probabilities)
+    if lesions:
+        add_lesions(figure, answer.lesions + answer.faint_lesions, shape)
+    layout = {"showlegend": True, "uirevision": answer.name, "margin": {"l": 0, "r": 0, "t": 0, "b": 30}}
+    show_chart(photo_layout(figure, height).update_layout(layout), key)

@@ -2,93 +2,70 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from pathlib import PurePath
+from typing import TypeVar
 
 import streamlit as st
 
-from tongue_core.domain.answers import ScreeningAnswer
-from tongue_core.domain.arrays import Array, Rgb
-from tongue_core.formats.photos import decode_photo, photo_shape
-from tongue_core.jobs import predicting
+from tongue_core.jobs.predicting import AnyModel, explain_file, predict_file
+from tongue_core.reporting.photo_answers import PhotoAnswer, undecoded_picture
 from tongue_core.runtime import worker
 from tongue_core.study.models import Model, seen_patients
-from tongue_core.study.photos import Photo, content_hash, load_pixels
+from tongue_core.study.photos import Photo, content_hash, photo_path
 from tongue_core.study.store import Study
-from tongue_core.study.stored_answers import mark_shown
 
 SCREEN_SIDE = 1200
 Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True)
-class StudyPhoto:
+class Subject:
     study: Study
-    photo: Photo
+    name: str
+    key: str
+    """The file's content hash."""
+    read: Callable[[], bytes]
+    photo: Photo | None = None
+    """None for an upload."""
 
-    @property
-    def key(self) -> str:
-        return self.photo.sha256
+    @staticmethod
+    def of_photo(study: Study, photo: Photo) -> "Subject":
+        return Subject(study, photo.study_id, photo.sha256, photo_path(study, photo.sha256).read_bytes, photo)
+
+    @staticmethod
+    def of_upload(study: Study, name: str, data: bytes) -> "Subject":
+        return Subject(study, name, content_hash(data), lambda: data)
 
     @property
     def file_stem(self) -> str:
-        return self.photo.study_id
+        return PurePath(self.name).stem
 
-    def shape(self) -> tuple[int, int]:
-        return self.photo.height, self.photo.width
+    def predict(self, model: AnyModel, *, close_look: bool = True) -> PhotoAnswer:
+        data = self.read()
+        answer = worker.call(predict_file, self.study, model, data, self.name, close_look=close_look)
+        return PhotoAnswer(self.name, model, answer, undecoded_picture(data, self.name))
 
-    def pixels(self) -> Rgb:
-        return load_pixels(self.study, self.photo, SCREEN_SIDE)
+    def explain(self, model: AnyModel) -> PhotoAnswer:
+        """The answer with its Grad-CAM maps."""
+        data = self.read()
+        answer, grad_cam = worker.call(explain_file, self.study, model, data, self.name)
+        return PhotoAnswer(self.name, model, answer, undecoded_picture(data, self.name), grad_cam)
 
-    def predict(self, model: Model) -> Any:
-        mark_shown(self.study, [self.photo.id])
-        return worker.call(predicting.predict_photo, self.study, model, self.photo.id)
-
-    def explain(self, model: Model) -> tuple[ScreeningAnswer, dict[str, Array]]:
-        mark_shown(self.study, [self.photo.id])
-        return worker.call(predicting.explain_photo, self.study, model, self.photo.id)
-
-    def seen_by(self, model: Model) -> bool:
-        return self.photo.patient_id in seen_patients(self.study, model)
-
-
-@dataclass(frozen=True)
-class Upload:
-    study: Study
-    name: str
-    data: bytes
-    file_stem = "upload"
-
-    @property
-    def key(self) -> str:
-        return content_hash(self.data)
-
-    def shape(self) -> tuple[int, int]:
-        return photo_shape(self.data, self.name)
-
-    def pixels(self) -> Rgb:
-        return decode_photo(self.data, self.name, SCREEN_SIDE)
-
-    def predict(self, model: Model) -> Any:
-        return worker.call(predicting.predict_file, self.study, model, self.data, self.name)
-
-    def explain(self, model: Model) -> tuple[ScreeningAnswer, dict[str, Array]]:
-        return worker.call(predicting.explain_file, self.study, model, self.data, self.name)
-
-    def seen_by(self, model: Model) -> bool:
-        return False
-
-
-Subject = StudyPhoto | Upload
+    def question(self, model: AnyModel) -> tuple[str, ...]:
+        """A key that changes whenever this model's answer for this photo could."""
+        which = (model.name, model.sha256, model.created_at) if isinstance(model, Model) else ()
+        return self.name, self.key, *which
 
 
 def kept(slot: str, identity: object, compute: Callable[[], Kept]) -> Kept:
-    """The slot's value, computed again only when `identity` changes, so that a slider costs no prediction."""
+    """The slot's value, computed again only when `identity` changes, so that a slider runs no network."""
     if st.session_state.get(slot, (None,))[0] != identity:
         with st.spinner("Looking at the photo"):
             st.session_state[slot] = (identity, compute())
     return st.session_state[slot][1]
 
 
-def note_if_seen(subject: Subject, model: Model) -> None:
-    if subject.seen_by(model):
+def note_if_seen(subject: Subject, model: AnyModel) -> None:
+    photo = subject.photo
+    if photo and isinstance(model, Model) and photo.patient_id in seen_patients(subject.study, model):
         st.caption("The model learned from this patient, so it does better here than it will on a new one.")

@@ -1,0 +1,46 @@
+"""Many uploads as one list, the most urgent first."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from tongue_core.errors import TongueMapError
+from tongue_core.jobs.predicting import AnyModel
+from tongue_core.reporting.answer_summaries import Summary, unassessed, urgency_csv
+from tongue_ui.widgets.subjects import Subject
+from tongue_ui.widgets.text import plain
+
+LIST_HEIGHT = 215
+
+
+def choose(uploads: Sequence[Subject], model: AnyModel) -> Subject:
+    screened = sorted(zip(uploads, _screen(uploads, model), strict=True), key=lambda pair: -pair[1].urgency)
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.write(f"**{sum(summary.refer for _, summary in screened)} of {len(screened)}** need a clinician.")
+        table = urgency_csv((upload.name, summary) for upload, summary in screened)
+        st.download_button("CSV", table, "screening.csv", icon=":material/download:", on_click="ignore")
+    place = st.container(height=LIST_HEIGHT).radio(
+        "Photos by urgency",
+        range(len(screened)),
+        format_func=lambda place: f"**{screened[place][1].headline}:** {plain(screened[place][0].name)}",
+        captions=[plain(summary.detail) for _, summary in screened],
+        key=f"urgency_{hash(tuple(upload.question(model) for upload in uploads))}",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    return screened[place][0]
+
+
+def _screen(uploads: Sequence[Subject], model: AnyModel) -> list[Summary]:
+    """Each file is answered once, even if a click interrupts the page."""
+    known: dict[tuple[str, ...], Summary] = st.session_state.setdefault("screened", {})
+    bar = st.empty()
+    for done, upload in enumerate(uploads):
+        if (question := upload.question(model)) not in known:
+            bar.progress(done / len(uploads), f"Looking at photo {done + 1} of {len(uploads)}")
+            try:
+                known[question] = upload.predict(model).summary
+            except TongueMapError as error:
+                known[question] = unassessed(str(error))
+    bar.empty()
+    return [known[upload.question(model)] for upload in uploads]

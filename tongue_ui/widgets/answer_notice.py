@@ -1,0 +1,19 @@
+"""An answer's sentence at the top of a page."""
+
+import streamlit as st
+
+from tongue_core.reporting.answer_summaries import Concern, Summary
+from tongue_ui.widgets.text import plain
+
+ICONS = {
+    Concern.UNASSESSED: ":material/report:",
+    Concern.REFER: ":material/flag:",
+    Concern.FINDING: ":material/visibility:",
+    Concern.NONE: ":material/info:",
+}
+
+
+def show_summary(summary: Summary, advice: str = "") -> None:
+    """Never in green, which would read as an all-clear."""
+    show = st.warning if summary.refer else st.info
+    show(f"**{plain(summary.headline)}.** {plain(summary.detail)} {advice}", icon=ICONS[summary.concern])
