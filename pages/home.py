@@ -16,6 +16,8 @@ if job_panel.show_jobs(study, welcome.DEMO_JOBS):
 
 reader = session.current_reader()
 standing = queue.standing(study, reader.id if reader else None)
+if standing.excluded and not standing.photos:
+    stop_with_next_step("Every photo of this study is excluded. Include some again, or add more.", "photos")
 if not standing.photos:
     stop_with_next_step("This study has no photos yet. Add some to begin.", "photos")
 
@@ -34,7 +36,7 @@ with st.container(width=760):
         "Photos": standing.photos,
         "Painted": standing.painted,
         "Diagnosed": standing.diagnosed,
-        "Waiting for you": standing.unread + standing.second_readings + standing.sent_back,
+        "Waiting for you": standing.waiting,
     }
     for column, (name, count) in zip(st.columns(len(figures)), figures.items(), strict=True):
         column.metric(name, f"{count:,}")

@@ -67,17 +67,17 @@ def test_differing_diagnoses_come_first_and_histology_is_no_opinion(study):
     add_diagnosis(study, 3, reader_id, "cancer", Basis.HISTOLOGY)
     same, _ = agreement.diagnosis_agreement(agreement.diagnosis_pairs(study))
     assert (same.hits, same.count, disputed(study)) == (1, 2, [1, 14, 13])
-    assert "diagnoses differ" in adjudication.finish_warning(study, 1, band(0, 0))
+    third = Reading(1, reader_id, adjudication=True)
+    assert "diagnoses differ" in adjudication.finish_warnings(study, third, band(0, 0))[0]
     add_diagnosis(study, 1, reader_id, "normal", Basis.PHOTO_ONLY, adjudication=True)
-    assert adjudication.finish_warning(study, 1, band(0, 0)) is None
+    assert adjudication.finish_warnings(study, third, band(0, 0)) == []
     assert disputed(study) == [14, 13]
 
 
 def test_adjudication_starts_from_what_is_agreed_and_keeps_both_readings(study):
     third, photo = reading(study, 13, "Reader C", adjudicating=True), get_photo(study, 13)
-    masks = adjudication.disputed_masks(study, 13)
     for _ in range(2):
-        adjudication.begin(study, third, list(masks.values()))
+        adjudication.begin(study, third)
     (start,) = readings.load_log(study, third)
     assert paint([start], SHAPE)[0, [25, 75, 125]].tolist() == [Label.ABNORMAL, Label.UNSURE, Label.NORMAL]
 
@@ -88,7 +88,3 @@ def test_adjudication_starts_from_what_is_agreed_and_keeps_both_readings(study):
     assert len(readings.list_revisions(study, 13)) == 3
     assert agreement.load_comparisons(study).agreement(Label.ABNORMAL).iou.value == 0.25
     assert disputed(study) == [14]
-
-
-def test_a_lone_reading_is_never_shown(study):
-    assert adjudication.disputed_masks(study, 1) == adjudication.disputed_diagnoses(study, 1) == {}

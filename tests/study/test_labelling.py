@@ -89,7 +89,7 @@ def test_finishing_needs_paint_or_a_diagnosis(study, reading):
     with pytest.raises(TongueMapError, match="nothing to finish"):
         finish(study, reading)
     add_diagnosis(study, UNREAD, reading.reader_id, "benign", Basis.CLINICAL)
-    assert finish(study, reading) is False
+    assert not finish(study, reading).painted
     assert get_photo(study, UNREAD).revision_id is None
 
 
@@ -144,14 +144,15 @@ def test_the_model_helps_by_default_only_with_a_training_patients_first_reading(
     assert helped() == {13}
 
 
-def test_finishing_warns_of_no_green_and_of_an_unpainted_tongue():
+def test_finishing_asks_about_the_tongue_only_when_the_green_is_on_it():
     tongue = np.full((10, 10), Label.UNPAINTED, np.uint8)
     tongue[:, :5] = Label.NORMAL
     painted = np.full((20, 20), Label.UNPAINTED, np.uint8)
     painted[:4, :10] = Label.ABNORMAL
-    assert "Nothing is painted green" in labelling.finish_warning(painted, tongue)
+    assert labelling.unpainted_tongue(painted, tongue) is None
     painted[4:10, :10] = Label.NORMAL
-    assert "50% of the tongue" in labelling.finish_warning(painted, tongue)
-    assert labelling.finish_warning(painted, None) is None
+    assert labelling.unpainted_tongue(painted, tongue) == 0.5
+    on_the_cheek = np.where(np.arange(20) >= 10, np.uint8(Label.NORMAL), painted)
+    assert labelling.unpainted_tongue(on_the_cheek, tongue) is None
     painted[10:19, :10] = Label.OTHER
-    assert labelling.finish_warning(painted, tongue) is None
+    assert labelling.unpainted_tongue(painted, tongue) is None

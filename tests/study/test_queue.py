@@ -82,7 +82,7 @@ def test_what_is_sent_back_comes_first_then_drafts_and_another_readers_draft_las
     exclude(study, 3, "Blurred")
     order = whole_queue(study, A)
     assert (order[:2], order[-1], len(order)) == ([7, 5], 2, 7)
-    assert queue.standing(study, A) == queue.Standing(7, 1, 0, 6, 0, drafts=1, sent_back=1)
+    assert queue.standing(study, A) == queue.Standing(1, 7, 1, 0, 5, 0, drafts=1, sent_back=1)
 
 
 @pytest.mark.parametrize(("share", "least", "most"), [(0, 0, 0), (None, 12, 28), (1, 200, 200)])
@@ -101,5 +101,5 @@ def test_a_photo_finished_with_a_diagnosis_only_leaves_that_readers_queue(study)
     add_records(study, 2)
     add_diagnosis(study, 1, A, "normal", Basis.PHOTO_ONLY)
     assert sorted(whole_queue(study, A)) == [1, 2]
-    labelling.conclude(study, Reading(1, A), 0)
+    labelling.conclude(study, Reading(1, A), 1)
     assert (whole_queue(study, A), sorted(whole_queue(study, B))) == ([2], [1, 2])

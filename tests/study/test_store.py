@@ -8,10 +8,10 @@ import pytest
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs.training import deal_folds, training_photos
 from tongue_core.study import splits
-from tongue_core.study.diagnoses import Basis, add_diagnosis, set_classes
+from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.models import Kind
 from tongue_core.study.people import ensure_patient, ensure_reader
-from tongue_core.study.photos import add_photo, get_photo, select_photos
+from tongue_core.study.photos import add_photo, select_photos
 from tongue_core.study.splits import Side
 from tongue_core.study.store import Study
 
@@ -68,23 +68,6 @@ def test_a_patient_cannot_be_put_on_both_sides(study):
     splits.place(study, ensure_patient(study, "p7"), Side.TRAIN)
     with pytest.raises(TongueMapError, match="p7 would be in both train and test"):
         splits.place(study, ensure_patient(study, " P7 "), Side.TEST)
-
-
-def test_histology_outranks_and_a_second_reader_changes_nothing(study):
-    add_patients(study, [1], "benign")
-    first, second = (ensure_reader(study, name).id for name in ("Reader A", "Reader B"))
-    for reader, name, basis, correction, expected in [
-        (second, "normal", Basis.CLINICAL, False, "benign"),
-        (first, "Precancer ", Basis.PHOTO_ONLY, False, "precancer"),
-        (second, "cancer", Basis.HISTOLOGY, False, "cancer"),
-        (first, "normal", Basis.CLINICAL, True, "cancer"),
-        (second, "benign", Basis.CLINICAL, False, "cancer"),
-        (second, "benign", Basis.PHOTO_ONLY, True, "normal"),
-    ]:
-        add_diagnosis(study, 1, reader, name, basis, correction=correction)
-        assert get_photo(study, 1).diagnosis == expected
-    with pytest.raises(TongueMapError, match="diagnosed as 'normal'"):
-        set_classes(study, ["light", "severe"], ["severe"])
 
 
 def test_what_is_not_a_usable_study_says_so_and_is_left_alone(study, tmp_path):

@@ -4,9 +4,10 @@ Coordinates are the photo's own pixels from its top left corner, so the first pi
 """
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from tongue_core.domain.arrays import Array, Mask, resize_mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.encoding import decode_mask, encode_png
+from tongue_core.domain.lesions import Box
 
 _FRACTION_BITS = 4
 _OPENCV_SPILL = 0.45
@@ -28,8 +30,32 @@ class Action(StrEnum):
     """Lays down a whole mask: an import, or a restored revision."""
     FILL = "fill"
     """Lays a mask on the unpainted pixels only: an accepted suggestion."""
+    BOX = "box"
+    """Fills the box between two opposite corners blue. It is kept as a box, and not taken for an outline."""
+    MARK = "mark"
+    """Paints nothing, and only carries `marks`."""
+    DIAGNOSE = "diagnose"
+    """Gives the reading its `opinion`, or with None takes it away."""
     UNDO = "undo"
     REDO = "redo"
+
+
+class Opinion(NamedTuple):
+    """A reader's diagnosis."""
+
+    diagnosis: str
+    basis: str
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What a reader says of the lesion whose blue region or box holds the point (x, y)."""
+
+    key: str
+    """A later mark with the same key takes this one's place. One with no details removes it."""
+    x: float
+    y: float
+    details: Mapping[str, str | float | None]
 
 
 @dataclass(frozen=True)
@@ -44,6 +70,18 @@ class Entry:
     source: str = ""
     """Where a mask came from."""
     uid: str = field(default_factory=lambda: uuid.uuid4().hex)
+    boxes: tuple[Box, ...] = ()
+    """The blue parts of `mask_png` that are only boxes."""
+    marks: tuple[Mark, ...] = ()
+    """Any entry may carry marks, so that a lesion and its details can be undone in one step."""
+    opinion: Opinion | None = None
+
+    @property
+    def laid_boxes(self) -> tuple[Box, ...]:
+        if self.action is not Action.BOX:
+            return self.boxes
+        xs, ys = zip(*self.points, strict=True)
+        return ((min(xs), min(ys), max(xs), max(ys)),)
 
 
 def replay(log: Iterable[Entry]) -> tuple[list[Entry], list[Entry]]:
@@ -67,6 +105,28 @@ def in_effect(log: Iterable[Entry]) -> list[Entry]:
     return replay(log)[0]
 
 
+def painting_steps(log: Iterable[Entry]) -> list[Entry]:
+    """The entries in effect, without those that only diagnose."""
+    return [entry for entry in in_effect(log) if entry.action is not Action.DIAGNOSE]
+
+
+def opinion_of(log: Iterable[Entry]) -> Opinion | None:
+    said = [entry.opinion for entry in in_effect(log) if entry.opinion or entry.action is Action.DIAGNOSE]
+    return said[-1] if said else None
+
+
+def box_pixels(box: Box, scale: Iterable[float] = (1, 1)) -> tuple[slice, slice]:
+    """The rows and columns that a box covers.
+
+    >>> box_pixels((-3, 1.2, 4, 5.7))
+    (slice(1, 6, None), slice(0, 4, None))
+    """
+    (left, top), (right, bottom) = (
+        np.rint(np.reshape(box, (2, 2)) * tuple(scale)).clip(0).astype(int).tolist()
+    )
+    return slice(top, bottom), slice(left, right)
+
+
 def paint(log: Iterable[Entry], photo_shape: tuple[int, int], shape: tuple[int, int] | None = None) -> Mask:
     """The log's mask at `shape`, by default the photo's own. It may hold unpainted pixels."""
     height, width = shape or photo_shape
@@ -79,7 +139,9 @@ def paint(log: Iterable[Entry], photo_shape: tuple[int, int], shape: tuple[int, 
         elif entry.action is Action.OUTLINE:
             corners = _fixed_point(np.array(entry.points) * scale)
             cv2.fillPoly(mask, [corners], int(entry.label), shift=_FRACTION_BITS)
-        else:
+        elif entry.action is Action.BOX:
+            mask[box_pixels(entry.laid_boxes[0], scale)] = Label.ABNORMAL
+        elif entry.action is Action.BRUSH:
             _brush(mask, np.array(entry.points) * scale, entry.width * scale.mean(), int(entry.label))
     return mask
 

@@ -94,14 +94,13 @@ def _pieces(
                 "help": [*revision.help, *(["review"] if package["reviewing"] else [])],
                 "accepted_unedited": revision.accepted_unedited,
             }
-    for row in study.rows("SELECT * FROM diagnoses WHERE photo_id = ? ORDER BY id", (photo.id,)):
+    for row in study.rows("SELECT * FROM diagnoses WHERE photo_id = ? AND standing ORDER BY id", (photo.id,)):
         yield {
             "what": "diagnoses",
             "uid": f"{package['copy']}-{row['id']}",
             "reader": names[row["reader_id"]],
             "diagnosis": row["diagnosis"],
             "basis": row["basis"],
-            "correction": row["correction"],
         }
     for review in reviews.list_reviews(study, photo.id):
         # A verdict on the colleague's own labels says nothing about the ground truth that was sent.
@@ -137,7 +136,6 @@ def _merge(
                 reader_id,
                 piece["diagnosis"],
                 Basis(piece["basis"]),
-                correction=bool(piece["correction"]),
             )
         else:
             kind = Kind(piece["kind"])
@@ -166,7 +164,8 @@ def _reader_id(study: Study, photo_id: int, piece: dict[str, Any]) -> int:
     worked_here = study.value(
         """SELECT EXISTS (SELECT 1 FROM log JOIN readings ON readings.id = reading_id
                           WHERE photo_id = :photo AND reader_id = :reader
-                          AND json_extract(entry, '$[4]') != :source)
+                          AND json_extract(entry, '$[4]') != :source
+                          AND json_extract(entry, '$[0]') != 'diagnose')
                OR (SELECT count(*) FROM diagnoses WHERE photo_id = :photo AND reader_id = :reader)
                 > (SELECT count(*) FROM merged
                    WHERE photo_id = :photo AND reader_id = :reader AND what = 'diagnoses')""",

@@ -2,25 +2,26 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from tongue_core.domain.arrays import Mask
 from tongue_core.domain.classes import Label
-from tongue_core.domain.strokes import Action, mask_entry, paint
+from tongue_core.domain.encoding import decode_mask, encode_png
+from tongue_core.domain.marks import intact_boxes, standing_boxes, standing_marks
+from tongue_core.domain.strokes import Action, Entry, mask_entry, opinion_of, paint, painting_steps
 from tongue_core.errors import TongueMapError
-from tongue_core.study import agreement, readings
-from tongue_core.study.photos import Photo
+from tongue_core.study import agreement, blinding, readings
+from tongue_core.study.photos import Photo, get_photo
 from tongue_core.study.readings import Reading
 from tongue_core.study.store import Study
-
-_AGREED = "agreed"
 
 
 @dataclass(frozen=True)
 class Dispute:
     photo_id: int
     share: float | None
-    """How much of the tongue was painted differently. None where only one reader painted it."""
+    """How much of the painted area was painted differently. None where only one reader painted it."""
     diagnoses: tuple[str, str] | None
     """Where they differ."""
 
@@ -49,52 +50,82 @@ def next_dispute_id(study: Study, skipped: list[int]) -> int | None:
     return next((each.photo_id for each in disputes if each.photo_id not in skipped), None)
 
 
-def disputed_masks(study: Study, photo_id: int) -> dict[int, Mask]:
-    """Each reader's latest labels, by reader. A lone reading stays hidden: it may yet be read blind."""
+def readers_masks(study: Study, photo_id: int) -> dict[int, Mask]:
+    """Each reader's latest labels, by reader. Call `blinding.reveal` before showing them."""
     latest = agreement.latest_revisions(study, photo_id)
-    if len(latest) < 2:
-        return {}
     return {reader_id: readings.load_mask(study, revision_id) for reader_id, revision_id in latest.items()}
 
 
-def disputed_diagnoses(study: Study, photo_id: int) -> dict[int, str]:
-    """Each reader's latest diagnosis with its basis, by reader, where there are at least two."""
+def readers_diagnoses(study: Study, photo_id: int) -> dict[int, str]:
+    """Each reader's diagnosis with its basis, by reader. Call `blinding.reveal` before showing them."""
     rows = study.rows(
         """SELECT reader_id, diagnosis, basis FROM diagnoses
-           WHERE photo_id = ? AND NOT adjudication ORDER BY id""",
+           WHERE photo_id = ? AND standing AND NOT adjudication AND basis != 'histology' ORDER BY id""",
         (photo_id,),
     )
-    latest = {reader_id: f"{diagnosis} ({basis})" for reader_id, diagnosis, basis in rows}
-    return latest if len(latest) > 1 else {}
+    return {reader_id: f"{diagnosis} ({basis})" for reader_id, diagnosis, basis in rows}
 
 
-def begin(study: Study, reading: Reading, masks: list[Mask]) -> None:
-    """Start from what the readers agree on. The rest is unsure, so that nothing is settled unseen."""
-    log = readings.load_log(study, reading)
-    if not masks or any(entry.source != _AGREED for entry in log):
-        return
-    agreed = masks[0].copy()
-    for mask in masks[1:]:
-        agreed[mask != agreed] = Label.UNSURE
-    entry = mask_entry(Action.REPLACE, agreed, _AGREED)
-    if not log or log[-1].mask_png != entry.mask_png:
-        readings.append(study, reading, [entry])
+def begin(study: Study, reading: Reading) -> None:
+    """Open or reopen an adjudication. A draft is left as it is.
+
+    A dispute starts from what the readers agree on, with the rest unsure, so that nothing is settled
+    unseen. Anything else starts from the ground truth.
+    """
+    with study.transaction():
+        photo = get_photo(study, reading.photo_id)
+        if photo.revision_id is None and photo.diagnosis_id is None:
+            raise TongueMapError(f"{photo.study_id} has no ground truth to adjudicate: label it first.")
+        blinding.reveal(study, reading.reader_id, [photo.id])
+        painter = readings.painting_reading(study, photo.id)
+        if painter is None or painter == reading or readings.is_draft(study, reading):
+            return
+        revision_ids = list(agreement.latest_revisions(study, photo.id).values())
+        if painter.adjudication or len(revision_ids) < 2:
+            start = readings.revision_entry(study, photo.revision_id or 0, readings.REOPENED)
+        else:
+            start = _agreed([readings.revision_entry(study, each, readings.AGREED) for each in revision_ids])
+        steps = painting_steps(readings.load_log(study, reading))
+        if not steps or replace(steps[-1], uid=start.uid) != start:
+            readings.append(study, reading, [start])
 
 
 def side_with(study: Study, reading: Reading, photo: Photo, reader_id: int, uid: str) -> None:
     """Paint what is still unsure as one reader did."""
-    theirs = disputed_masks(study, photo.id).get(reader_id)
-    if theirs is None or not reading.adjudication:
+    revision_id = agreement.latest_revisions(study, photo.id).get(reader_id)
+    if revision_id is None or not reading.adjudication:
         raise TongueMapError("That reader's labels are not under adjudication here: choose another reader.")
     with study.transaction():
-        current = paint(readings.load_log(study, reading), (photo.height, photo.width))
-        entry = mask_entry(Action.REPLACE, np.where(current == Label.UNSURE, theirs, current), "adjudicated")
-        readings.append(study, reading, [replace(entry, uid=uid)])
+        log, theirs = readings.load_log(study, reading), readings.revision_entry(study, revision_id, "")
+        current = paint(log, (photo.height, photo.width))
+        their_mask = readings.load_mask(study, revision_id)
+        settled = np.where(current == Label.UNSURE, their_mask, current)
+        marks = standing_marks(log, current)
+        # Their details come too, for a lesion that has none yet.
+        regions = cv2.connectedComponents((settled == Label.ABNORMAL).astype(np.uint8))[1]
+        described = {0, *(regions[int(mark.y), int(mark.x)] for mark in marks)}
+        marks += tuple(mark for mark in theirs.marks if regions[int(mark.y), int(mark.x)] not in described)
+        entry = mask_entry(Action.REPLACE, settled, "adjudicated")
+        boxes = (*standing_boxes(log, current), *intact_boxes(theirs.boxes, their_mask, settled))
+        readings.append(study, reading, [replace(entry, uid=uid, boxes=boxes, marks=marks)])
 
 
-def finish_warning(study: Study, photo_id: int, painted: Mask) -> str | None:
-    if any(pair.photo_id == photo_id and pair.disputed for pair in agreement.diagnosis_pairs(study)):
-        return "The readers' diagnoses differ, and you have not chosen one."
+def finish_warnings(study: Study, reading: Reading, painted: Mask) -> list[str]:
+    """What an adjudication would leave unsettled."""
+    warnings = []
+    disputed = any(
+        pair.disputed for pair in agreement.diagnosis_pairs(study) if pair.photo_id == reading.photo_id
+    )
+    if disputed and not opinion_of(readings.load_log(study, reading)):
+        warnings.append("The readers' diagnoses differ, and you have not chosen one.")
     if (painted == Label.UNSURE).any():
-        return "Some of the photo is still yellow. It will be left out of training and scores."
-    return None
+        warnings.append("Some of the photo is still yellow. It will be left out of training and scores.")
+    return warnings
+
+
+def _agreed(paintings: list[Entry]) -> Entry:
+    """With the first reader's boxes and marks, which stand wherever they are still blue."""
+    first, *others = (decode_mask(each.mask_png or b"") for each in paintings)
+    agreed = np.where(np.any([mask != first for mask in others], axis=0), np.uint8(Label.UNSURE), first)
+    boxes = intact_boxes(paintings[0].boxes, first, agreed)
+    return replace(paintings[0], mask_png=encode_png(agreed), boxes=boxes)

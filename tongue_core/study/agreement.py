@@ -36,7 +36,7 @@ class Comparisons:
         return agreement.region_agreement(self.dots if by_dots else self.pixels, label, self.patient_ids)
 
     def disputed_shares(self) -> Array:
-        """The part of the tongue, as either reader painted it, that the two painted differently."""
+        """The part of what either reader painted that the two painted differently."""
         painted = self.pixels.sum(axis=(1, 2)) - self.pixels[:, Label.OTHER, Label.OTHER]
         differing = self.pixels.sum(axis=(1, 2)) - np.trace(self.pixels, axis1=1, axis2=2)
         return differing / np.maximum(painted, 1)
@@ -113,13 +113,13 @@ def diagnosis_pairs(study: Study) -> list[DiagnosisPair]:
     """Readers' latest diagnoses. Histology is a laboratory's finding, not an opinion, and is left out."""
     rows = study.rows(
         """WITH opinions AS (
-               SELECT photo_id, min(id) AS first_id, max(id) AS last_id FROM diagnoses
+               SELECT photo_id, min(id) AS first_id, max(id) FILTER (WHERE standing) AS last_id FROM diagnoses
                WHERE NOT adjudication AND basis != 'histology' AND photo_id IN (
                    SELECT photo_id FROM diagnoses GROUP BY photo_id HAVING count(*) > 1)
                GROUP BY photo_id, reader_id)
            SELECT opinions.photo_id, patient_id, diagnosis,
                EXISTS (SELECT 1 FROM diagnoses AS later WHERE later.photo_id = photos.id
-                       AND (later.adjudication OR later.basis = 'histology'))
+                       AND later.standing AND (later.adjudication OR later.basis = 'histology'))
            FROM opinions JOIN diagnoses ON diagnoses.id = last_id JOIN photos ON photos.id = opinions.photo_id
            WHERE excluded IS NULL ORDER BY first_id"""
     )

@@ -1,19 +1,18 @@
 """Removing a patient, or the part of a photo outside the mouth, so that none of it stays in the study."""
 
-import json
 import shutil
 import time
 from dataclasses import dataclass
 
-from tongue_core.domain.arrays import resize_mask
-from tongue_core.domain.encoding import decode_mask, encode_png
+from tongue_core.domain.encoding import encode_png
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.fingerprints import fingerprint
 from tongue_core.runtime.files import write_atomically
-from tongue_core.study import agreement, background, near_copies
+from tongue_core.study import background, near_copies
 from tongue_core.study.models import SUGGESTIONS, delete_model, find_model
 from tongue_core.study.people import find_patient
 from tongue_core.study.photos import content_hash, get_photo, load_pixels, photo_path, select_photos
+from tongue_core.study.readings import crop_readings
 from tongue_core.study.store import Study
 
 STAGING = "staging"
@@ -79,17 +78,11 @@ def crop_photo(study: Study, photo_id: int, top: int, left: int, bottom: int, ri
         )
     pixels = load_pixels(study, photo)[top:bottom, left:right].copy()
     data = encode_png(pixels)
-
-    def cropped(png: bytes | None) -> bytes | None:
-        return png and encode_png(
-            resize_mask(decode_mask(png), photo.height, photo.width)[top:bottom, left:right]
-        )
-
-    readings = "reading_id IN (SELECT id FROM readings WHERE photo_id = ?)"
     with study.transaction() as db:
         if study.rows("SELECT 1 FROM photos WHERE sha256 = ?", (content_hash(data),)):
             raise TongueMapError("The study already has exactly that picture: choose a different box.")
         write_atomically(photo_path(study, content_hash(data)), data)
+        crop_readings(study, photo_id, top, left, bottom, right)
         if not db.execute(
             "UPDATE photos SET sha256 = ?, height = ?, width = ? WHERE id = ? AND sha256 = ?",
             (content_hash(data), *pixels.shape[:2], photo_id, photo.sha256),
@@ -103,17 +96,9 @@ def crop_photo(study: Study, photo_id: int, top: int, left: int, bottom: int, ri
             "UPDATE uncropped SET crop_top = crop_top + ?, crop_left = crop_left + ? WHERE photo_id = ?",
             (top, left, photo_id),
         )
-        for row, text, png in study.rows(f"SELECT rowid, entry, mask FROM log WHERE {readings}", (photo_id,)):
-            action, label, points, *rest = json.loads(text)
-            moved = json.dumps([action, label, [(x - left, y - top) for x, y in points], *rest])
-            db.execute("UPDATE log SET entry = ?, mask = ? WHERE rowid = ?", (moved, cropped(png), row))
-        for row, png in study.rows(f"SELECT id, mask FROM revisions WHERE {readings}", (photo_id,)):
-            db.execute("UPDATE revisions SET mask = ? WHERE id = ?", (cropped(png), row))
         db.execute("UPDATE lessons SET cropped = 1 WHERE photo_id = ?", (photo_id,))
         for table in ("predictions", "records"):
             db.execute(f"DELETE FROM {table} WHERE photo_id = ?", (photo_id,))
-        if photo.revision_id:
-            agreement.compare_readers(study, photo_id)
         near_copies.save_fingerprint(study, photo_id, fingerprint(pixels))
     remove_stray_files(study)
     study.rows("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,4 +1,4 @@
-"""What a reader does to their own reading: save, restore, take help and finish."""
+"""What a reader does to their own reading: open it, save, restore, take help and finish."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,11 +7,11 @@ import numpy as np
 
 from tongue_core.domain.arrays import Mask, resize_mask
 from tongue_core.domain.classes import Label
-from tongue_core.domain.strokes import Action, Entry, in_effect, mask_entry, replay
+from tongue_core.domain.strokes import Action, Entry, opinion_of, painting_steps, replay
 from tongue_core.errors import TongueMapError
-from tongue_core.study import readings, send_backs
-from tongue_core.study.diagnoses import own_diagnosis
-from tongue_core.study.photos import Photo
+from tongue_core.study import blinding, diagnoses, readings, send_backs
+from tongue_core.study.people import get_reader
+from tongue_core.study.photos import Photo, get_photo
 from tongue_core.study.readings import Reading, Revision
 from tongue_core.study.store import Study
 
@@ -19,6 +19,8 @@ PROPOSALS = ("outline", "strokes", "model")
 """Where a proposed mask can come from."""
 MUCH_UNPAINTED = 0.2
 """The share of the tongue from which finishing asks first."""
+ON_THE_TONGUE = 0.5
+"""With less than this share of its green on the outlined tongue, a reading is of another site."""
 
 
 @dataclass(frozen=True)
@@ -28,18 +30,38 @@ class Edit:
     """For an undo or a redo, the uid of the entry that the reader meant."""
 
 
+@dataclass(frozen=True)
+class Finished:
+    painted: bool
+    caveat: str | None = None
+    """Says so, where the reading or a part of it did not change the ground truth."""
+
+
+def reading_to_open(study: Study, photo_id: int, reader_id: int) -> Reading:
+    """The reader's own reading, or their adjudication where that is what they would want to change."""
+    own, adjudication = Reading(photo_id, reader_id), Reading(photo_id, reader_id, True)
+    painter, diagnoser = _holders(study, photo_id)
+    holders = {"regions": painter, "screening": diagnoser}
+    if asked := sent_back_comments(study, own):
+        # The reviewer means the ground truth, and only an adjudication can change another's.
+        return own if all(holders[each.kind] in (own, None) for each in asked) else adjudication
+    for reading in (own, adjudication):
+        if readings.is_draft(study, reading):
+            return reading
+    return adjudication if painter == adjudication or (painter and diagnoser == adjudication) else own
+
+
 def save_edits(study: Study, reading: Reading, edits: Sequence[Edit]) -> None:
     """Add to the log. Strokes from two tabs are all kept, but neither tab can undo the other's unseen."""
     if not edits:
         return
     with study.transaction():
         log = readings.load_log(study, reading)
-        saved = {entry.uid for entry in log}
+        saved, known = {entry.uid for entry in log}, len(log)
         for edit in edits:
             if edit.entry.uid not in saved and _hits_its_target(edit, log):
                 log.append(edit.entry)
-        readings.append(study, reading, log[len(saved) :])
-        study.write("DELETE FROM diagnosed_only WHERE photo_id = ? AND reader_id = ?", reading.key[:2])
+        readings.append(study, reading, log[known:])
 
 
 def own_revisions(study: Study, reading: Reading) -> list[Revision]:
@@ -47,11 +69,12 @@ def own_revisions(study: Study, reading: Reading) -> list[Revision]:
 
 
 def restore(study: Study, reading: Reading, revision_id: int, uid: str) -> None:
-    """Go back to an earlier revision, as a step that can be undone."""
+    """Go back to an earlier revision's paint and lesions, as a step that can be undone."""
     if revision_id not in [revision.id for revision in own_revisions(study, reading)]:
         raise TongueMapError("That revision is not one of this reading's: choose another.")
-    entry = mask_entry(Action.REPLACE, readings.load_mask(study, revision_id), "restored")
-    readings.append(study, reading, [replace(entry, uid=uid)])
+    readings.append(
+        study, reading, [replace(readings.revision_entry(study, revision_id, "restored"), uid=uid)]
+    )
 
 
 def sent_back_comments(study: Study, reading: Reading) -> list[send_backs.SendBack]:
@@ -59,70 +82,92 @@ def sent_back_comments(study: Study, reading: Reading) -> list[send_backs.SendBa
     return [each for each in waiting if each.photo_id == reading.photo_id]
 
 
-def is_second_reading(study: Study, reading: Reading) -> bool:
-    return any(each.reading != reading for each in readings.list_revisions(study, reading.photo_id))
-
-
 def model_helps_by_default(study: Study, reading: Reading, photo: Photo) -> bool:
-    """Not for a test patient of any split, nor where the model may have learned another reader's work."""
+    """Not for a test patient of any split, nor where the model may have learned another reader's painting."""
     sides = {
         side for (side,) in study.rows("SELECT side FROM sides WHERE patient_id = ?", (photo.patient_id,))
     }
-    return bool(sides) and not (
-        "test" in sides or is_second_reading(study, reading) or sent_back_comments(study, reading)
-    )
+    painted_by_others = any(each.reading != reading for each in readings.list_revisions(study, photo.id))
+    return bool(sides) and not ("test" in sides or painted_by_others or sent_back_comments(study, reading))
 
 
 def note_help(study: Study, reading: Reading, source: str) -> None:
-    """Call before a reader sees a proposal: it counts as help even if they ignore it."""
-    if source not in _help_shown(study, reading):
-        study.write("INSERT OR IGNORE INTO help_shown VALUES (?, ?, ?)", (*reading.key[:2], source))
+    blinding.note_help(study, reading.reader_id, [reading.photo_id], source)
 
 
-def finish_warning(painted: Mask, tongue: Mask | None) -> str | None:
-    """Why a reader should look again before the unpainted part becomes other."""
-    if not (painted == Label.NORMAL).any():
-        return "Nothing is painted green. Is the rest normal tongue, or not tongue at all?"
-    if tongue is not None:
-        on_tongue = painted[resize_mask(tongue, *painted.shape) == Label.NORMAL]
-        share = np.count_nonzero(on_tongue == Label.UNPAINTED) / max(1, on_tongue.size)
-        if share >= MUCH_UNPAINTED:
-            return f"About {share:.0%} of the tongue is unpainted, and would count as not tongue."
-    return None
+def unpainted_tongue(painted: Mask, tongue: Mask) -> float | None:
+    """The share of the outlined tongue that would count as other, if it is large and the green is on it."""
+    on_tongue = painted[resize_mask(tongue, *painted.shape) == Label.NORMAL]
+    green = np.count_nonzero(painted == Label.NORMAL)
+    if not green or np.count_nonzero(on_tongue == Label.NORMAL) < ON_THE_TONGUE * green:
+        return None
+    share = float(np.mean(on_tongue == Label.UNPAINTED))
+    return share if share >= MUCH_UNPAINTED else None
 
 
-def conclude(study: Study, reading: Reading, entries_seen: int) -> bool:
-    """Finish the reading as the reader sees it, and say whether it has any painting.
+def conclude(study: Study, reading: Reading, entries_seen: int, excluded_seen: str | None = None) -> Finished:
+    """Finish the reading as the reader sees it: paint, lesions and diagnosis together, or none of them.
 
-    A reading that has not changed gets no new revision, so that no model or score turns stale.
+    A part that has not changed is not stored again, so that no model or score turns stale.
     """
     with study.transaction():
-        log = readings.load_log(study, reading)
+        log, before = readings.load_log(study, reading), get_photo(study, reading.photo_id)
         if len(log) != entries_seen:
             raise TongueMapError("This reading was changed in another tab: look it over, then finish again.")
-        if not in_effect(log):
-            _conclude_unpainted(study, reading)
-        elif readings.is_draft(study, reading):
-            accepted = {entry.source for entry in log if entry.source in PROPOSALS}
-            readings.finish(
-                study,
-                reading,
-                help_had=list(accepted | _help_shown(study, reading)),
-                accepted_unedited=_accepted_unedited(log),
+        if before.excluded and not excluded_seen:
+            raise TongueMapError("This photo was excluded in another tab: include it again, or go on.")
+        painted, opinion = bool(painting_steps(log)), opinion_of(log)
+        if not painted and own_revisions(study, reading):
+            raise TongueMapError(
+                "All the paint is undone: paint the photo, restore a revision, or exclude it."
             )
-        # Finishing without a change is an answer too: the reader stands by their work.
+        if not (painted or opinion or readings.finished_opinion(study, reading)):
+            raise TongueMapError(
+                "There is nothing to finish yet: paint the photo, diagnose it, or exclude it."
+            )
+        rediagnosed = opinion != readings.finished_opinion(study, reading)
+        repainted = painted and readings.painting_changed(study, reading, log, [readings.REOPENED])
+        if opinion or rediagnosed:
+            diagnoses.count_opinion(study, reading, opinion)
+        if repainted:
+            helped = {entry.source for entry in log if entry.source in PROPOSALS}
+            helped |= blinding.help_shown(study, reading.reader_id, reading.photo_id)
+            helped -= {blinding.OTHER_READINGS} if reading.adjudication else set()
+            readings.finish(study, reading, help_had=list(helped), accepted_unedited=_accepted_unedited(log))
+        readings.update_draft(study, reading)
+        study.write("DELETE FROM diagnosed_only WHERE photo_id = ? AND reader_id = ?", reading.key[:2])
+        if opinion and not painted and not reading.adjudication:
+            study.write("INSERT INTO diagnosed_only VALUES (?, ?)", reading.key[:2])
+        # Finishing without a change is an answer too: the reader stands by the labels.
         for sent in sent_back_comments(study, reading):
             send_backs.answer(study, reading.photo_id, reading.reader_id, sent.kind)
-        return bool(in_effect(log))
+        return Finished(painted, _caveat(study, reading, before, repainted, rediagnosed))
 
 
-def _conclude_unpainted(study: Study, reading: Reading) -> None:
-    if own_revisions(study, reading):
-        raise TongueMapError("Everything is undone: paint the photo, restore a revision, or exclude it.")
-    if not own_diagnosis(study, reading.photo_id, reading.reader_id):
-        raise TongueMapError("There is nothing to finish yet: paint the photo, diagnose it, or exclude it.")
-    if not reading.adjudication:
-        study.write("INSERT OR IGNORE INTO diagnosed_only VALUES (?, ?)", reading.key[:2])
+def outranked_parts(study: Study, reading: Reading) -> dict[str, str]:
+    """For "painting" and "diagnosis": what stays the ground truth, however this reading is changed."""
+    outranked = {}
+    for part, holder in zip(("painting", "diagnosis"), _holders(study, reading.photo_id), strict=True):
+        if holder and holder != reading and not reading.adjudication:
+            whose = "adjudication" if holder.adjudication else "reading"
+            outranked[part] = f"the {whose} by {get_reader(study, holder.reader_id).name}"
+    if diagnoses.histology_of(study, reading.photo_id):
+        outranked["diagnosis"] = "the histology"
+    return outranked
+
+
+def _caveat(study: Study, reading: Reading, before: Photo, repainted: bool, rediagnosed: bool) -> str | None:
+    changed = {"painting": repainted, "diagnosis": rediagnosed}
+    kept = {part: by for part, by in outranked_parts(study, reading).items() if changed[part]}
+    after = get_photo(study, before.id)
+    if (after.revision_id, after.diagnosis_id) == (before.revision_id, before.diagnosis_id):
+        holders = " and ".join(dict.fromkeys(kept.values()))
+        return f"The ground truth has not changed: it is {holders}." if kept else "Nothing was changed."
+    return " ".join(f"The ground truth's {part} is still {by}." for part, by in kept.items()) or None
+
+
+def _holders(study: Study, photo_id: int) -> tuple[Reading | None, Reading | None]:
+    return readings.painting_reading(study, photo_id), diagnoses.diagnosing_reading(study, photo_id)
 
 
 def _hits_its_target(edit: Edit, log: list[Entry]) -> bool:
@@ -135,14 +180,9 @@ def _hits_its_target(edit: Edit, log: list[Entry]) -> bool:
 
 def _accepted_unedited(log: list[Entry]) -> bool:
     """A proposal was accepted and not painted over. Strokes that steered the model's are edits too."""
-    entries = in_effect(log)
+    entries = [entry for entry in painting_steps(log) if entry.action is not Action.MARK]
     proposed = [entry.source in PROPOSALS for entry in entries]
     if not any(proposed):
         return False
     since = 0 if any(entry.source == "model" for entry in entries) else proposed.index(True)
     return all(proposed[since:])
-
-
-def _help_shown(study: Study, reading: Reading) -> set[str]:
-    rows = study.rows("SELECT source FROM help_shown WHERE photo_id = ? AND reader_id = ?", reading.key[:2])
-    return {source for (source,) in rows}

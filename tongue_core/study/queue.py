@@ -5,15 +5,19 @@ import random
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from tongue_core.study.blinding import OTHER_READINGS
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study
 
 SECOND_READING_SHARE = 0.1
 _PRIME = 2**31 - 1
 
-_AVAILABLE = """excluded IS NULL AND photos.id NOT IN (SELECT value FROM json_each(:skipped))
-    AND photos.id NOT IN (SELECT photo_id FROM diagnosed_only WHERE reader_id = :reader)"""
-_OWN_DRAFTS = "SELECT photo_id FROM readings WHERE draft AND reader_id = :reader AND NOT adjudication"
+_IN_PLAY = "excluded IS NULL AND photos.id NOT IN (SELECT value FROM json_each(:skipped))"
+_AVAILABLE = (
+    f"{_IN_PLAY} AND photos.id NOT IN (SELECT photo_id FROM diagnosed_only WHERE reader_id = :reader)"
+)
+_OWN_DRAFTS = "SELECT photo_id FROM readings WHERE draft AND reader_id = :reader"
+_SENT_BACK = "SELECT photo_id FROM send_backs WHERE reader_id = :reader AND answered_at IS NULL"
 _OTHERS_DRAFTS = "SELECT photo_id FROM readings WHERE draft AND reader_id != :reader"
 
 
@@ -27,6 +31,8 @@ _PLACE = _shuffled(7_368_787)
 _SECOND_READINGS = f"""FROM photos
     WHERE revision_id IS NOT NULL AND {_shuffled(1_000_003)} < :share * {_PRIME} AND {_AVAILABLE}
     AND NOT EXISTS (SELECT 1 FROM comparisons WHERE photo_id = photos.id)
+    AND NOT EXISTS (SELECT 1 FROM help_shown
+                    WHERE photo_id = photos.id AND reader_id = :reader AND source = '{OTHER_READINGS}')
     AND NOT EXISTS (SELECT 1 FROM readings JOIN revisions ON reading_id = readings.id
                     WHERE photo_id = photos.id AND (reader_id = :reader OR adjudication))"""
 
@@ -52,8 +58,9 @@ _FIRST_READINGS = f"""
 
 @dataclass(frozen=True)
 class Standing:
-    """Counts of the photos that are not excluded. The last four are one reader's."""
+    """Counts of photos. Only the first counts those that are excluded, and the last four are one reader's."""
 
+    excluded: int
     photos: int
     painted: int
     diagnosed: int
@@ -61,6 +68,11 @@ class Standing:
     second_readings: int
     drafts: int
     sent_back: int
+
+    @property
+    def waiting(self) -> int:
+        """All that is in the reader's queue. No photo is counted twice."""
+        return self.unread + self.second_readings + self.drafts + self.sent_back
 
 
 def next_photo_id(study: Study, reader_id: int, skipped: Collection[int] = ()) -> int | None:
@@ -83,21 +95,30 @@ def next_photo_id(study: Study, reader_id: int, skipped: Collection[int] = ()) -
 
 def standing(study: Study, reader_id: int | None) -> Standing:
     values = _values(study, reader_id or 0, ())
+    not_begun = f"photos.id NOT IN ({_OWN_DRAFTS} UNION {_SENT_BACK})"
     photos, painted, diagnosed, unread = study.rows(
         f"""SELECT count(*), count(revision_id), count(diagnosis_id),
-                count(*) FILTER (WHERE revision_id IS NULL AND {_AVAILABLE})
+                count(*) FILTER (WHERE revision_id IS NULL AND {_AVAILABLE} AND {not_begun})
             FROM photos WHERE excluded IS NULL""",
         values,
     )[0]
+    sent_back = set(_sent_back(study, values))
     return Standing(
+        study.value("SELECT count(*) FROM photos") - photos,
         photos,
         painted,
         diagnosed,
         unread,
-        second_readings=study.value(f"SELECT count(*) {_SECOND_READINGS}", values),
-        drafts=len(_drafts(study, values)),
-        sent_back=len(_sent_back(study, values)),
+        second_readings=study.value(f"SELECT count(*) {_SECOND_READINGS} AND {not_begun}", values),
+        drafts=len(set(_drafts(study, values)) - sent_back),
+        sent_back=len(sent_back),
     )
+
+
+def painted_counts(study: Study) -> tuple[int, int]:
+    """How many photos are painted, and of how many, among those that are not excluded."""
+    painted, photos = study.rows("SELECT count(revision_id), count(*) FROM photos WHERE excluded IS NULL")[0]
+    return painted, photos
 
 
 def _sent_back(study: Study, values: dict[str, object]) -> list[int]:
@@ -111,9 +132,7 @@ def _sent_back(study: Study, values: dict[str, object]) -> list[int]:
 
 
 def _drafts(study: Study, values: dict[str, object]) -> list[int]:
-    rows = study.rows(
-        f"SELECT id FROM photos WHERE id IN ({_OWN_DRAFTS}) AND {_AVAILABLE} ORDER BY id", values
-    )
+    rows = study.rows(f"SELECT id FROM photos WHERE id IN ({_OWN_DRAFTS}) AND {_IN_PLAY} ORDER BY id", values)
     return [photo_id for (photo_id,) in rows]
 
 

@@ -1,19 +1,31 @@
-"""Readings: each reader's append-only log for a photo, its finished revisions, and the ground truth."""
+"""Readings: each reader's append-only log for a photo, its finished paintings, and the ground truth."""
 
 import json
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 
-from tongue_core.domain.arrays import Mask
+from tongue_core.domain.arrays import Mask, resize_mask
 from tongue_core.domain.classes import Label, as_finished
 from tongue_core.domain.encoding import decode_mask, encode_png
-from tongue_core.domain.strokes import Action, Entry, mask_entry, paint
+from tongue_core.domain.lesions import Box
+from tongue_core.domain.marks import standing_boxes, standing_marks
+from tongue_core.domain.strokes import (
+    Action,
+    Entry,
+    Mark,
+    Opinion,
+    mask_entry,
+    opinion_of,
+    paint,
+    painting_steps,
+)
 from tongue_core.errors import TongueMapError
 from tongue_core.study import agreement, send_backs
-from tongue_core.study.photos import get_photo
 from tongue_core.study.store import Study, now
 
+AGREED, REOPENED = "agreed", "reopened"
+"""The sources of the masks that an adjudication starts from. They are nobody's work, and make no draft."""
 _READING = "(SELECT id FROM readings WHERE photo_id = ? AND reader_id = ? AND adjudication = ?)"
 
 
@@ -29,6 +41,11 @@ class Reading:
     def key(self) -> tuple[int, int, bool]:
         return self.photo_id, self.reader_id, self.adjudication
 
+    @property
+    def answers_for(self) -> int | None:
+        """The reader whose send-backs it answers. An adjudication answers everyone's."""
+        return None if self.adjudication else self.reader_id
+
 
 @dataclass(frozen=True)
 class Revision:
@@ -42,15 +59,11 @@ class Revision:
 
 def load_log(study: Study, reading: Reading, start: int = 0) -> list[Entry]:
     """Without the first `start` entries."""
-    entries = []
-    for uid, text, mask_png in study.rows(
+    rows = study.rows(
         f"SELECT uid, entry, mask FROM log WHERE reading_id = {_READING} AND position > ? ORDER BY position",
         (*reading.key, start),
-    ):
-        action, label, points, width, source = json.loads(text)
-        points = tuple(map(tuple, points))
-        entries.append(Entry(Action(action), Label(label), points, width, mask_png, source, uid))
-    return entries
+    )
+    return [_parse_entry(*row) for row in rows]
 
 
 def log_length(study: Study, reading: Reading) -> int:
@@ -58,8 +71,36 @@ def log_length(study: Study, reading: Reading) -> int:
 
 
 def is_draft(study: Study, reading: Reading) -> bool:
-    """Whether the log has gone on since the reading was last finished."""
+    """Whether the reading differs from what its reader last finished."""
     return bool(study.value(f"SELECT draft FROM readings WHERE id = {_READING}", reading.key))
+
+
+def painting_changed(study: Study, reading: Reading, log: list[Entry], ignored: Sequence[str] = ()) -> bool:
+    """Whether the log paints or marks otherwise than its last revision, but for the `ignored` sources."""
+    finished = study.value(f"SELECT max(position) FROM revisions WHERE reading_id = {_READING}", reading.key)
+    current, earlier = (
+        [entry.uid for entry in painting_steps(part) if entry.source not in ignored]
+        for part in (log, log[: finished or 0])
+    )
+    return current != earlier
+
+
+def finished_opinion(study: Study, reading: Reading) -> Opinion | None:
+    """The reading's diagnosis as it counts. A draft may say otherwise."""
+    rows = study.rows(
+        """SELECT diagnosis, basis FROM diagnoses WHERE photo_id = ? AND reader_id = ? AND adjudication = ?
+           AND standing AND basis != 'histology'""",
+        reading.key,
+    )
+    return Opinion(*rows[0]) if rows else None
+
+
+def update_draft(study: Study, reading: Reading) -> None:
+    """Call after changing the log, or what is finished of it."""
+    log = load_log(study, reading)
+    repainted = painting_changed(study, reading, log, (AGREED, REOPENED))
+    draft = repainted or opinion_of(log) != finished_opinion(study, reading)
+    study.write(f"UPDATE readings SET draft = ? WHERE id = {_READING}", (draft, *reading.key))
 
 
 def append(study: Study, reading: Reading, entries: Sequence[Entry]) -> int:
@@ -70,13 +111,12 @@ def append(study: Study, reading: Reading, entries: Sequence[Entry]) -> int:
                 "INSERT OR IGNORE INTO readings (photo_id, reader_id, adjudication) VALUES (?, ?, ?)",
                 reading.key,
             )
-            text = json.dumps([entry.action, entry.label, entry.points, entry.width, entry.source])
-            added = db.execute(
+            position = log_length(study, reading) + 1
+            db.execute(
                 f"INSERT OR IGNORE INTO log VALUES ({_READING}, ?, ?, ?, ?, ?)",
-                (*reading.key, log_length(study, reading) + 1, entry.uid, text, entry.mask_png, now()),
+                (*reading.key, position, entry.uid, _entry_text(entry), entry.mask_png, now()),
             )
-            if added.rowcount:
-                db.execute(f"UPDATE readings SET draft = 1 WHERE id = {_READING}", reading.key)
+        update_draft(study, reading)
         return log_length(study, reading)
 
 
@@ -88,15 +128,18 @@ def finish(
     accepted_unedited: bool = False,
     uid: str | None = None,
 ) -> int:
-    """Make the log as it stands a revision, and give its id."""
-    photo = get_photo(study, reading.photo_id)
+    """Make the log's paint, boxes and marks a revision, and give its id.
+
+    A reader's Finish is `labelling.conclude`, which counts the diagnosis too.
+    """
     with study.transaction():
-        log = load_log(study, reading)
-        if not log:
+        shape, log = _photo_shape(study, reading.photo_id), load_log(study, reading)
+        if not painting_steps(log):
             raise TongueMapError("Nothing is painted yet: paint the photo, or exclude it.")
-        mask_png = encode_png(as_finished(paint(log, (photo.height, photo.width))))
+        mask = as_finished(paint(log, shape))
         revision_id = study.write(
-            f"""INSERT INTO revisions (reading_id, uid, position, help, accepted_unedited, created_at, mask)
+            f"""INSERT INTO revisions
+                (reading_id, uid, position, help, accepted_unedited, created_at, mask)
                 VALUES ({_READING}, ?, ?, ?, ?, ?, ?)""",
             (
                 *reading.key,
@@ -105,27 +148,43 @@ def finish(
                 json.dumps(sorted(help_had)),
                 accepted_unedited,
                 now(),
-                mask_png,
+                encode_png(mask),
             ),
         )
-        study.write(f"UPDATE readings SET draft = 0 WHERE id = {_READING}", reading.key)
-        _settle_ground_truth(study, photo.id)
-        agreement.compare_readers(study, photo.id)
-        send_backs.answer(study, photo.id, None if reading.adjudication else reading.reader_id, "regions")
+        _store_lesions(study, revision_id, log, mask)
+        update_draft(study, reading)
+        _settle_ground_truth(study, reading.photo_id)
+        agreement.compare_readers(study, reading.photo_id)
+        send_backs.answer(study, reading.photo_id, reading.answers_for, "regions")
         return revision_id
 
 
-def save_mask(study: Study, reading: Reading, mask: Mask, source: str, *, finished: bool = True) -> None:
-    """Make a whole mask the reading. Saving a mask that the reading has had before changes nothing."""
-    entry = mask_entry(Action.REPLACE, mask, source)
+def save_mask(
+    study: Study,
+    reading: Reading,
+    mask: Mask,
+    source: str,
+    *,
+    boxes: Sequence[Box] = (),
+    marks: Sequence[Mark] = (),
+    finished: bool = True,
+) -> None:
+    """Make a whole mask the reading, unless it has had it before. `boxes` must be blue in the mask."""
+    entry = replace(mask_entry(Action.REPLACE, mask, source), boxes=tuple(boxes), marks=tuple(marks))
     with study.transaction():
-        if study.rows(
-            f"SELECT 1 FROM log WHERE reading_id = {_READING} AND mask = ?", (*reading.key, entry.mask_png)
-        ):
+        if has_had(study, reading, mask, boxes=boxes, marks=marks):
             return
         append(study, reading, [entry])
         if finished:
             finish(study, reading)
+
+
+def has_had(
+    study: Study, reading: Reading, mask: Mask, *, boxes: Sequence[Box] = (), marks: Sequence[Mark] = ()
+) -> bool:
+    """Whether `save_mask` would change nothing, so that importing again undoes no later correction."""
+    earlier = [(entry.mask_png, entry.boxes, entry.marks) for entry in load_log(study, reading)]
+    return bool(earlier) and (mask_entry(Action.REPLACE, mask, "").mask_png, (*boxes,), (*marks,)) in earlier
 
 
 def list_revisions(study: Study, photo_id: int) -> list[Revision]:
@@ -148,12 +207,121 @@ def list_revisions(study: Study, photo_id: int) -> list[Revision]:
     ]
 
 
+def painting_reading(study: Study, photo_id: int) -> Reading | None:
+    """Whose painting is the ground truth."""
+    rows = study.rows(
+        """SELECT reader_id, adjudication FROM photos JOIN revisions ON revisions.id = revision_id
+           JOIN readings ON readings.id = reading_id WHERE photos.id = ?""",
+        (photo_id,),
+    )
+    return Reading(photo_id, rows[0][0], bool(rows[0][1])) if rows else None
+
+
 def load_mask(study: Study, revision_id: int) -> Mask:
-    """A revision's labels in the photo's own pixels. For the ground truth, pass `Photo.revision_id`."""
-    png = study.value("SELECT mask FROM revisions WHERE id = ?", (revision_id,))
-    if png is None:
+    """A revision's labels in the photo's own pixels. For the ground truth, pass `Photo.revision_id`.
+
+    Its boxes are filled blue. A mask with no green marks lesions only, and says nothing of the rest.
+    """
+    return decode_mask(_revision_value(study, revision_id, "mask"))
+
+
+def load_boxes(study: Study, revision_id: int) -> tuple[Box, ...]:
+    """The blue parts of a revision that are only boxes."""
+    return tuple(map(tuple, json.loads(_revision_value(study, revision_id, "boxes"))))
+
+
+def load_marks(study: Study, revision_id: int) -> tuple[Mark, ...]:
+    """Oldest first. Each lies on a blue pixel of the revision's mask."""
+    rows = study.rows(
+        "SELECT key, x, y, details FROM marks WHERE revision_id = ? ORDER BY rowid", (revision_id,)
+    )
+    return tuple(Mark(key, x, y, json.loads(details)) for key, x, y, details in rows)
+
+
+def revision_entry(study: Study, revision_id: int, source: str) -> Entry:
+    """An entry that lays down a revision's paint, boxes and marks."""
+    entry = mask_entry(Action.REPLACE, load_mask(study, revision_id), source)
+    return replace(entry, boxes=load_boxes(study, revision_id), marks=load_marks(study, revision_id))
+
+
+def crop_readings(study: Study, photo_id: int, top: int, left: int, bottom: int, right: int) -> None:
+    """Crop every log and revision of a photo. Call it before the photo's own size is changed."""
+    shape = _photo_shape(study, photo_id)
+
+    def cropped(png: bytes) -> Mask:
+        return resize_mask(decode_mask(png), *shape)[top:bottom, left:right]
+
+    def moved(entry: Entry) -> Entry:
+        return replace(
+            entry,
+            points=tuple((x - left, y - top) for x, y in entry.points),
+            mask_png=entry.mask_png and encode_png(cropped(entry.mask_png)),
+            boxes=tuple((x0 - left, y0 - top, x1 - left, y1 - top) for x0, y0, x1, y1 in entry.boxes),
+            marks=tuple(replace(mark, x=mark.x - left, y=mark.y - top) for mark in entry.marks),
+        )
+
+    with study.transaction() as db:
+        for reading_id, reader_id, adjudication in study.rows(
+            "SELECT id, reader_id, adjudication FROM readings WHERE photo_id = ?", (photo_id,)
+        ):
+            log = [moved(entry) for entry in load_log(study, Reading(photo_id, reader_id, adjudication))]
+            db.executemany(
+                "UPDATE log SET entry = ?, mask = ? WHERE reading_id = ? AND uid = ?",
+                [(_entry_text(entry), entry.mask_png, reading_id, entry.uid) for entry in log],
+            )
+            for revision_id, position, png in study.rows(
+                "SELECT id, position, mask FROM revisions WHERE reading_id = ?", (reading_id,)
+            ):
+                mask = cropped(png)
+                db.execute("UPDATE revisions SET mask = ? WHERE id = ?", (encode_png(mask), revision_id))
+                _store_lesions(study, revision_id, log[:position], mask)
+        agreement.compare_readers(study, photo_id)
+
+
+def _photo_shape(study: Study, photo_id: int) -> tuple[int, int]:
+    for height, width in study.rows("SELECT height, width FROM photos WHERE id = ?", (photo_id,)):
+        return height, width
+    raise TongueMapError("That photo is no longer in the study: choose another.")
+
+
+def _revision_value(study: Study, revision_id: int, column: str) -> bytes:
+    value = study.value(f"SELECT {column} FROM revisions WHERE id = ?", (revision_id,))
+    if value is None:
         raise TongueMapError("That reading is no longer in the study: start again from the current photos.")
-    return decode_mask(png)
+    return value
+
+
+def _store_lesions(study: Study, revision_id: int, log: list[Entry], mask: Mask) -> None:
+    study.write(
+        "UPDATE revisions SET boxes = ? WHERE id = ?", (json.dumps(standing_boxes(log, mask)), revision_id)
+    )
+    study.write("DELETE FROM marks WHERE revision_id = ?", (revision_id,))
+    for mark in standing_marks(log, mask):
+        row = (revision_id, mark.key, float(mark.x), float(mark.y), json.dumps(mark.details))
+        study.write("INSERT INTO marks VALUES (?, ?, ?, ?, ?)", row)
+
+
+def _entry_text(entry: Entry) -> str:
+    drawn = [entry.action, entry.label, entry.points, entry.width, entry.source]
+    said = [entry.boxes, list(map(astuple, entry.marks)), entry.opinion]
+    return json.dumps(drawn + said if any(said) else drawn)
+
+
+def _parse_entry(uid: str, text: str, mask_png: bytes | None) -> Entry:
+    action, label, points, width, source, *said = json.loads(text)
+    boxes, marks, opinion = said or ((), (), None)
+    return Entry(
+        Action(action),
+        Label(label),
+        tuple(map(tuple, points)),
+        width,
+        mask_png,
+        source,
+        uid,
+        tuple(map(tuple, boxes)),
+        tuple(Mark(*fields) for fields in marks),
+        opinion and Opinion(*opinion),
+    )
 
 
 def _settle_ground_truth(study: Study, photo_id: int) -> None:

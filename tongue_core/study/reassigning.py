@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tongue_core.errors import TongueMapError
 from tongue_core.study import near_copies
-from tongue_core.study.diagnoses import Basis, add_diagnosis
+from tongue_core.study.diagnoses import Basis, overrule
 from tongue_core.study.people import NO_PATIENT, WAITING, ensure_patient, find_patient
 from tongue_core.study.photos import get_photo, include
 from tongue_core.study.splits import Side
@@ -31,11 +31,9 @@ def assign(
             )
         if diagnosis:
             for photo_id in photo_ids:
-                # Setting a diagnosis outright, over one that is there, is a deliberate correction.
                 before = get_photo(study, photo_id)
                 if (before.diagnosis, before.basis) != diagnosis[1:]:
-                    over = before.diagnosis is not None
-                    add_diagnosis(study, photo_id, *diagnosis, adjudication=over, correction=True)
+                    overrule(study, photo_id, *diagnosis)
             if kept := sum(get_photo(study, one).diagnosis != diagnosis[1] for one in photo_ids):
                 notes.append(f"{kept} of the photos keep their diagnosis, since histology outranks this one.")
         if patient.strip():

@@ -44,8 +44,8 @@ def _describe(dispute: Dispute) -> str:
 
 def _show_readings(study: Study, photo_id: int) -> None:
     pixels = load_pixels(study, get_photo(study, photo_id), PICTURE_SIDE)
-    masks = adjudication.disputed_masks(study, photo_id)
-    diagnoses = adjudication.disputed_diagnoses(study, photo_id)
+    masks = adjudication.readers_masks(study, photo_id)
+    diagnoses = adjudication.readers_diagnoses(study, photo_id)
     readers = list({**masks, **diagnoses})
     for column, reader_id in zip(st.columns(len(readers)), readers, strict=True):
         shown = pixels

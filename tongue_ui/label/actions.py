@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
-from tongue_core.domain.strokes import in_effect
-from tongue_core.errors import TongueMapError
 from tongue_core.jobs import suggesting
-from tongue_core.study import adjudication, diagnoses, labelling, photos, readings, reassigning
+from tongue_core.study import adjudication, blinding, diagnoses, labelling, photos, readings, reassigning
 from tongue_core.study.diagnoses import Basis
 from tongue_core.study.people import get_reader
 from tongue_core.study.photos import Photo
@@ -29,7 +27,7 @@ def describe(at: Opened, _: Json) -> Json:
     sent_back = labelling.sent_back_comments(study, reading)
     has_model = suggesting.suggesting_model(study) is not None
     # A file's name often tells its diagnosis.
-    blind = labelling.is_second_reading(study, reading) and not reading.adjudication
+    blind = blinding.is_blind(study, reading)
     painted, unexcluded = study.rows(
         "SELECT count(revision_id), count(*) FROM photos WHERE excluded IS NULL"
     )[0]
@@ -75,7 +73,6 @@ def save(at: Opened, sent: Json) -> Json:
                 item["diagnosis"],
                 Basis(item["basis"]),
                 adjudication=reading.adjudication,
-                correction=not reading.adjudication,
             )
         else:
             refusal = "That diagnosis is no longer one of the study's classes: reload and choose again."
@@ -92,7 +89,7 @@ def finish(at: Opened, sent: Json) -> Json:
     current = readings.log_length(at.study, at.reading) == sent["seen"]
     if current and not sent["confirmed"] and (warning := _finish_warning(at)):
         return {"warning": warning}
-    painted = labelling.conclude(at.study, at.reading, sent["seen"])
+    painted = labelling.conclude(at.study, at.reading, sent["seen"], at.photo.excluded).painted
     suggesting.refresh_when_due(at.study)
     return {"painted": painted}
 
@@ -100,23 +97,18 @@ def finish(at: Opened, sent: Json) -> Json:
 def _finish_warning(at: Opened) -> str | None:
     log = readings.load_log(at.study, at.reading)
     painted = proposals.small_mask(log, at.photo)
-    if at.reading.adjudication and (unsettled := adjudication.finish_warning(at.study, at.photo.id, painted)):
-        return unsettled
-    if not in_effect(log) or not readings.is_draft(at.study, at.reading):
-        return None
-    # First what can be said without waiting for the outline.
-    return labelling.finish_warning(painted, None) or labelling.finish_warning(
-        painted, proposals.tongue_if_known(at.study, at.photo)
-    )
+    if at.reading.adjudication:
+        return " ".join(adjudication.finish_warnings(at.study, at.reading, painted))
+    tongue = proposals.tongue_if_known(at.study, at.photo)
+    share = tongue is not None and labelling.unpainted_tongue(painted, tongue)
+    return f"About {share:.0%} of the tongue is unpainted." if share else None
 
 
 def _begin_adjudication(at: Opened) -> list[Json]:
     """Lay down what is agreed, and give each reader's side."""
-    masks = adjudication.disputed_masks(at.study, at.photo.id)
-    said = adjudication.disputed_diagnoses(at.study, at.photo.id)
-    if not masks and not said:
-        raise TongueMapError(f"{at.photo.study_id} has not been read twice: choose a photo on Agreement.")
-    adjudication.begin(at.study, at.reading, list(masks.values()))
+    masks = adjudication.readers_masks(at.study, at.photo.id)
+    said = adjudication.readers_diagnoses(at.study, at.photo.id)
+    adjudication.begin(at.study, at.reading)
     return [
         {
             "id": reader_id,

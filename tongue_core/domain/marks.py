@@ -1,0 +1,65 @@
+"""Which of a log's boxes and lesion marks still stand, after all that was painted since."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from tongue_core.domain.arrays import Mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.lesions import Box
+from tongue_core.domain.strokes import Action, Entry, Mark, box_pixels, in_effect, paint
+
+STILL_A_BOX = 0.9
+"""With less than this share of it left blue, the reader has shaped a box into an outline, or removed it."""
+
+
+def standing_boxes(log: Iterable[Entry], mask: Mask) -> tuple[Box, ...]:
+    """Cut to the photo. `mask` is what the log paints, in the photo's own pixels."""
+    height, width = mask.shape
+    boxes: list[Box] = []
+    for entry in _since_replaced(log):
+        if entry.laid_boxes:
+            boxes += intact_boxes(entry.laid_boxes, paint([entry], (height, width)), mask)
+    cut = np.clip(np.reshape(boxes, (-1, 4)), 0, (width, height) * 2).astype(float)
+    return tuple(dict.fromkeys(map(tuple, cut.tolist())))
+
+
+def intact_boxes(boxes: Iterable[Box], before: Mask, after: Mask) -> tuple[Box, ...]:
+    """Those whose blue is nearly all still there. An imported box may be turned, and so not all blue."""
+
+    def intact(box: Box) -> bool:
+        now = after[box_pixels(box)][before[box_pixels(box)] == Label.ABNORMAL]
+        return bool(now.size and np.mean(now == Label.ABNORMAL) >= STILL_A_BOX)
+
+    return tuple(filter(intact, boxes))
+
+
+def standing_marks(log: Iterable[Entry], mask: Mask) -> tuple[Mark, ...]:
+    """Oldest first. A mark whose point was painted over moves into what is left of its lesion."""
+    entries = _since_replaced(log)
+    latest = {mark.key: (step, mark) for step, entry in enumerate(entries) for mark in entry.marks}
+    blue = mask == Label.ABNORMAL
+    marks = []
+    for step, mark in sorted(latest.values(), key=lambda placed: placed[0]):
+        row, column = np.clip((mark.y, mark.x), 0, np.subtract(mask.shape, 1)).astype(int).tolist()
+        if not mark.details:
+            continue
+        if blue[row, column] and (row, column) == (mark.y // 1, mark.x // 1):
+            marks.append(mark)
+            continue
+        then = paint(entries[: step + 1], (mask.shape[0], mask.shape[1])) == Label.ABNORMAL
+        regions = cv2.connectedComponents(then.astype(np.uint8))[1]
+        left = blue & then & (regions == regions[row, column])
+        if left.any():
+            depth = cv2.distanceTransform(np.pad(left, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+            row, column = divmod(int(depth.argmax()), mask.shape[1])
+            marks.append(replace(mark, x=column + 0.5, y=row + 0.5))
+    return tuple(marks)
+
+
+def _since_replaced(log: Iterable[Entry]) -> list[Entry]:
+    entries = in_effect(log)
+    replaced = [step for step, entry in enumerate(entries) if entry.action is Action.REPLACE]
+    return entries[max(replaced, default=0) :]
