@@ -1,0 +1,153 @@
+"""The lesions of a reading: each blue region and each box, with what was said of it."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from tongue_core.domain.arrays import Array, Mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.lesion_details import LesionDetails
+from tongue_core.domain.lesions import Box, Outline
+from tongue_core.domain.measuring import Size, measure
+
+SPECK_SHARE = 2e-5
+"""An undescribed region under this share of the photo is a slip of the brush or a trace of compression."""
+
+Point: TypeAlias = tuple[float, float]
+Described: TypeAlias = tuple[Point, LesionDetails]
+"""Details, and a point in the lesion that they describe."""
+
+
+@dataclass(frozen=True, eq=False)
+class OutlinedLesion:
+    """One lesion on one photo. Only the pixels of its own corner of the photo are kept."""
+
+    left: int
+    top: int
+    patch: Array = field(repr=False)
+    """(height, width) booleans, with no empty border."""
+    is_box: bool = False
+    details: LesionDetails = field(default_factory=LesionDetails)
+
+    @property
+    def box(self) -> Box:
+        return self.left, self.top, self.left + self.patch.shape[1], self.top + self.patch.shape[0]
+
+    @property
+    def area_pixels(self) -> int:
+        return int(np.count_nonzero(self.patch))
+
+    @cached_property
+    def anchor(self) -> Point:
+        """The point deepest inside, which stays inside when the outline is corrected."""
+        if self.is_box:
+            x0, y0, x1, y1 = self.box
+            return (x0 + x1) / 2, (y0 + y1) / 2
+        depth = cv2.distanceTransform(np.pad(self.patch, 1).view(np.uint8), cv2.DIST_L2, 3)
+        row, column = np.unravel_index(depth.argmax(), depth.shape)
+        return self.left + float(column) - 0.5, self.top + float(row) - 0.5
+
+    @property
+    def outlines(self) -> list[Outline]:
+        """The outer border of each of its parts, largest first."""
+        borders = cv2.findContours(self.patch.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        return [
+            tuple((x + self.left + 0.5, y + self.top + 0.5) for x, y in border[:, 0].tolist())
+            for border in sorted(borders, key=cv2.contourArea, reverse=True)
+        ]
+
+    def contains(self, point: Point) -> bool:
+        row, column = math.floor(point[1]) - self.top, math.floor(point[0]) - self.left
+        height, width = self.patch.shape
+        return 0 <= row < height and 0 <= column < width and bool(self.patch[row, column])
+
+    def pixels(self, shape: tuple[int, ...]) -> Array:
+        """Booleans of the whole photo's `shape`."""
+        whole = np.zeros(shape[:2], bool)
+        whole[self.top :, self.left :][: self.patch.shape[0], : self.patch.shape[1]] = self.patch
+        return whole
+
+    def scale(self, mm_per_pixel: float | None) -> float | None:
+        """Millimetres a pixel at this lesion: from its measured length, else the photo's `mm_per_pixel`."""
+        measured = self.details.measured_mm
+        return measured / self._pixel_size.longest_mm if measured else mm_per_pixel
+
+    def size(self, mm_per_pixel: float | None) -> Size | None:
+        """None without a scale. For a box these are the box's own sides and area."""
+        if not (scale := self.scale(mm_per_pixel)):
+            return None
+        size = self._pixel_size
+        return Size(size.longest_mm * scale, size.across_mm * scale, size.area_mm2 * scale**2)
+
+    @cached_property
+    def _pixel_size(self) -> Size:
+        if self.is_box:
+            return Size(max(self.patch.shape), min(self.patch.shape), self.patch.size)
+        return measure(self.patch, 1)
+
+
+def outlined_lesions(
+    mask: Mask, boxes: Sequence[Box] = (), described: Iterable[Described] = ()
+) -> list[OutlinedLesion]:
+    """A mask's lesions, from the top down. The last description of each counts.
+
+    Regions that are described as one lesion, by their uid, come as one.
+    """
+    return joined(describe(find_shapes(mask, boxes), described), mask.size)
+
+
+def find_shapes(mask: Mask, boxes: Sequence[Box] = ()) -> list[OutlinedLesion]:
+    """Each box, and each blue region outside the boxes, down to the smallest speck."""
+    blue = (mask == Label.ABNORMAL).view(np.uint8)
+    shapes = []
+    for box in boxes:
+        left, top, right, bottom = np.clip(np.rint(box), 0, mask.shape[::-1] * 2).astype(int).tolist()
+        if right > left and bottom > top:
+            shapes.append(OutlinedLesion(left, top, np.ones((bottom - top, right - left), bool), is_box=True))
+        # A pixel wider, so that no rounding leaves a sliver of the box as an outline.
+        blue[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1] = 0
+    _, regions, stats, _ = cv2.connectedComponentsWithStats(blue)
+    for number, (left, top, width, height, _) in enumerate(stats[1:].tolist(), 1):
+        shapes.append(OutlinedLesion(left, top, regions[top : top + height, left : left + width] == number))
+    return sorted(shapes, key=lambda shape: (shape.top, shape.left))
+
+
+def shape_at(shapes: Sequence[OutlinedLesion], point: Point) -> int | None:
+    """The place in `shapes` of the one under `point`. Of overlapping boxes, that whose middle is nearest."""
+    under = [place for place, shape in enumerate(shapes) if shape.contains(point)]
+    if len(under) > 1:
+        under.sort(key=lambda place: math.dist(shapes[place].anchor, point))
+    return under[0] if under else None
+
+
+def describe(shapes: Sequence[OutlinedLesion], described: Iterable[Described]) -> list[OutlinedLesion]:
+    shapes = list(shapes)
+    for point, details in described:
+        if (place := shape_at(shapes, point)) is not None:
+            shapes[place] = replace(shapes[place], details=details)
+    return shapes
+
+
+def joined(shapes: Sequence[OutlinedLesion], photo_pixels: int) -> list[OutlinedLesion]:
+    """Without specks, and with the shapes of one uid as one lesion."""
+    parts: dict[str | int, list[OutlinedLesion]] = {}
+    for place, shape in enumerate(shapes):
+        if shape.is_box or shape.details != LesionDetails() or shape.area_pixels > SPECK_SHARE * photo_pixels:
+            parts.setdefault(shape.details.uid or place, []).append(shape)
+    return [group[0] if len(group) == 1 else _union(group) for group in parts.values()]
+
+
+def _union(parts: list[OutlinedLesion]) -> OutlinedLesion:
+    corners = np.array([part.box for part in parts], int)
+    left, top = corners[:, :2].min(axis=0).tolist()
+    right, bottom = corners[:, 2:].max(axis=0).tolist()
+    patch = np.zeros((bottom - top, right - left), bool)
+    for part in parts:
+        patch |= replace(part, left=part.left - left, top=part.top - top).pixels(patch.shape)
+    largest = max(parts, key=lambda part: part.area_pixels)
+    return OutlinedLesion(left, top, patch, any(part.is_box for part in parts), largest.details)
