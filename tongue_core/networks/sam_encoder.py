@@ -40,7 +40,8 @@ def forward(ops: Operations, weights: dict[str, Array], patches: Tensor) -> Tens
         if block in HALVING_BLOCKS:
             stages.append(grid)
         grid = layers.block(grid, block)
-    return layers.pyramid(*stages, grid)
+    finest, fine, middle = stages
+    return layers.pyramid(finest, fine, middle, grid)
 
 
 @dataclass(frozen=True)
