@@ -18,11 +18,11 @@ from benchmarks.data import arguments, read_photo, table
 from tongue_core.domain.arrays import resize
 from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.jobs import predicting
+from tongue_core.reporting.photo_answers import PhotoAnswer, undecoded_picture
 from tongue_core.runtime import worker
 from tongue_core.study.models import Model, get_model
 from tongue_core.study.photos import select_photos
 from tongue_core.study.store import Study
-from tongue_ui.widgets.subjects import Subject
 
 
 def report_command(name: str, b: float, *words: object) -> None:
@@ -41,7 +41,8 @@ def point_map(study: Study, model: Model, data: bytes) -> object:
 
 
 def answer_with_overlay(study: Study, model: Model, data: bytes) -> object:
-    return encode_jpeg(Subject.of_upload(study, "photo", data).explain(model).draw())
+    answer, grad_cam = worker.call(predicting.explain_file, study, model, data, "photo")
+    return encode_jpeg(PhotoAnswer("photo", model, answer, undecoded_picture(data, "photo"), grad_cam).draw())
 
 
 def main(data: Path, scratch: Path) -> None:

@@ -52,6 +52,11 @@ def current_reader() -> Reader | None:
     return next((reader for reader in readers if reader.id == st.session_state["reader_id"]), None)
 
 
+def current_reader_id() -> int | None:
+    reader = current_reader()
+    return reader.id if reader else None
+
+
 def switch_reader(name: str) -> None:
     reader = ensure_reader(current_study(), name)
     st.session_state["reader_id"] = reader.id

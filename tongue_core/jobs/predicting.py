@@ -10,11 +10,12 @@ from tongue_core.domain.examples import Picture
 from tongue_core.formats.photos import decode_photo, photo_shape
 from tongue_core.jobs.registry import method_module
 from tongue_core.runtime.cache import NO_CACHE
+from tongue_core.study.blinding import note_answers_shown
 from tongue_core.study.models import Kind, Model, find_model, get_model, load_parameters
 from tongue_core.study.photos import content_hash, find_photo, get_photo, picture_of
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study
-from tongue_core.study.stored_answers import load_answer, mark_shown, save_answer
+from tongue_core.study.stored_answers import load_answer, save_answer
 
 GradCam: TypeAlias = dict[str, Array]
 """A 2-D map from 0 to 1 for each class, and one for the found lesions. Each stretches over the photo."""
@@ -98,10 +99,10 @@ def picture_from_file(data: bytes, name: str) -> Picture:
     return Picture("", height, width, lambda long_side: decode(min(long_side or whole, whole)))
 
 
-def note_shown(study: Study, data: bytes) -> None:
+def note_shown(study: Study, data: bytes, reader_id: int | None = None) -> None:
     """A file may be one of the study's own photos, whose labels then stop being blind."""
     if photo := find_photo(study, content_hash(data)):
-        mark_shown(study, [photo.id])
+        note_answers_shown(study, reader_id, [photo.id])
 
 
 @lru_cache(maxsize=4)

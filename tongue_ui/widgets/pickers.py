@@ -8,11 +8,13 @@ import streamlit as st
 from tongue_core.domain.wording import counted
 from tongue_core.formats.limits import MAX_FILE_BYTES
 from tongue_core.jobs.predicting import FINDER, AnyModel
+from tongue_core.study.blinding import hidden_from
 from tongue_core.study.conditions import Order, containing
 from tongue_core.study.models import Kind, list_models
 from tongue_core.study.photos import Photo, has_photos, photo_study_id, select_photos
 from tongue_core.study.splits import Side
 from tongue_core.study.store import Study
+from tongue_ui.session import current_reader_id
 from tongue_ui.widgets.subjects import Subject
 
 LISTED_PHOTOS = 200
@@ -71,10 +73,12 @@ def _pick_photo(study: Study, split: str) -> Photo | None:
     )
     found = select_photos(study, containing(search), split=split, order=Order.TEST_LAST, limit=LISTED_PHOTOS)
     photos = {photo.id: photo for photo in found}
+    hidden = hidden_from(study, current_reader_id(), photos)
 
     def describe(photo_id: int) -> str:
         photo = photos[photo_id]
-        return f"{photo.name} · {photo.patient}{' · test patient' if photo.side is Side.TEST else ''}"
+        name = photo.study_id if photo_id in hidden else photo.name
+        return f"{name} · {photo.patient}{' · test patient' if photo.side is Side.TEST else ''}"
 
     first = found[0].id if found and found[0].side is not Side.TEST else None
     chosen = step_through(list(photos), describe, "asked_photo", first)

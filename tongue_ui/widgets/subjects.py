@@ -7,12 +7,13 @@ from typing import TypeVar
 
 import streamlit as st
 
-from tongue_core.jobs.predicting import AnyModel, explain_file, predict_file
+from tongue_core.jobs.predicting import AnyModel, explain_file, note_shown, predict_file
 from tongue_core.reporting.photo_answers import PhotoAnswer, undecoded_picture
 from tongue_core.runtime import worker
 from tongue_core.study.models import Model, seen_patients
 from tongue_core.study.photos import Photo, content_hash, photo_path
 from tongue_core.study.store import Study
+from tongue_ui.session import current_reader_id
 
 SCREEN_SIDE = 1200
 Kept = TypeVar("Kept")
@@ -41,20 +42,25 @@ class Subject:
         return PurePath(self.name).stem
 
     def predict(self, model: AnyModel, *, close_look: bool = True) -> PhotoAnswer:
-        data = self.read()
+        data = self._about_to_be_answered()
         answer = worker.call(predict_file, self.study, model, data, self.name, close_look=close_look)
         return PhotoAnswer(self.name, model, answer, undecoded_picture(data, self.name))
 
     def explain(self, model: AnyModel) -> PhotoAnswer:
         """The answer with its Grad-CAM maps."""
-        data = self.read()
+        data = self._about_to_be_answered()
         answer, grad_cam = worker.call(explain_file, self.study, model, data, self.name)
         return PhotoAnswer(self.name, model, answer, undecoded_picture(data, self.name), grad_cam)
 
     def question(self, model: AnyModel) -> tuple[str, ...]:
-        """A key that changes whenever this model's answer for this photo could."""
+        """A key that changes whenever this model's answer for this photo could, or another reader asks."""
         which = (model.name, model.sha256, model.created_at) if isinstance(model, Model) else ()
-        return self.name, self.key, *which
+        return self.name, self.key, str(st.session_state["reader_id"]), *which
+
+    def _about_to_be_answered(self) -> bytes:
+        data = self.read()
+        note_shown(self.study, data, current_reader_id())
+        return data
 
 
 def kept(slot: str, identity: object, compute: Callable[[], Kept]) -> Kept:
