@@ -37,6 +37,10 @@ def test_expected_failures_are_told_and_not_logged():
     assert not log_path().exists()
 
 
+def test_a_missing_cpp_runtime_is_named():
+    assert "Visual C++" in explain(ImportError("DLL load failed while importing _pyopenvino"))
+
+
 def test_the_log_is_capped(monkeypatch):
     monkeypatch.setattr(error_log, "CAP_BYTES", 1000)
     for _ in range(50):

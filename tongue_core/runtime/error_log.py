@@ -36,6 +36,11 @@ def explain(error: Exception) -> str:
         _append(error)
     if isinstance(error, MemoryError):
         return "The computer ran out of memory: close other programs and try again."
+    if isinstance(error, ImportError) and "DLL" in str(error):
+        return (
+            "Windows could not load a library: install Microsoft's Visual C++ runtime from "
+            "https://aka.ms/vs/17/release/vc_redist.x64.exe and start TongueMap again."
+        )
     return (
         f"TongueMap met an unexpected error ({type(error).__name__}): try again, and if it comes back, "
         f"send the developers {log_path()}, which holds no patient data."
