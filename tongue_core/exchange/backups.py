@@ -2,25 +2,23 @@
 
 import re
 import shutil
-import sqlite3
-import tempfile
 import zipfile
 import zlib
-from contextlib import closing
 from pathlib import Path
 
 from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
-from tongue_core.exchange.destinations import new_folder, new_zip
+from tongue_core.exchange.destinations import new_file, new_folder, new_zip
 from tongue_core.formats.sources import open_zip
-from tongue_core.runtime.files import atomic_file, private_folder
+from tongue_core.runtime.disks import refuse_shared_folder
+from tongue_core.runtime.files import atomic_file
+from tongue_core.runtime.scratch import scratch_folder
 from tongue_core.study.background import task
 from tongue_core.study.checking import check_study
-from tongue_core.study.erasing import STAGING
-from tongue_core.study.models import model_path
-from tongue_core.study.photos import content_hash, photo_path
-from tongue_core.study.store import DATABASE, Study
+from tongue_core.study.photos import content_hash
+from tongue_core.study.snapshots import take_snapshot
+from tongue_core.study.store import DATABASE, Damaged, Study
 
 _STUDY_FILE = re.compile(
     rf"{re.escape(DATABASE)}|photos/[0-9a-f]{{2}}/[0-9a-f]{{64}}|models/[0-9a-f]{{64}}\.safetensors"
@@ -30,17 +28,11 @@ _STUDY_FILE = re.compile(
 @task
 def back_up(study: Study, destination: Path | str, *, progress: Progress = silent) -> str:
     """The study as it stands at one moment, though readers go on working. Caches and jobs are left out."""
-    staging = private_folder(study.folder / STAGING)
-    with new_zip(study, destination) as archive, tempfile.TemporaryDirectory(dir=staging) as scratch:
-        snapshot = Path(scratch, DATABASE)
-        snapshot.touch(mode=0o600)
-        with study.connection() as db, closing(sqlite3.connect(snapshot)) as copy:
-            db.backup(copy)
-            paths = [photo_path(study, row[0]) for row in copy.execute("SELECT sha256 FROM photos")]
-            photos = len(paths)
-            paths += [model_path(study, row[0]) for row in copy.execute("SELECT DISTINCT sha256 FROM models")]
-        archive.write(snapshot, DATABASE, zipfile.ZIP_DEFLATED)
-        lost = 0
+    with new_zip(study, destination) as archive:
+        with scratch_folder(new_file(study, destination).parent) as scratch:
+            snapshot = take_snapshot(study, scratch / DATABASE)
+            archive.write(scratch / DATABASE, DATABASE, zipfile.ZIP_DEFLATED)
+        paths, lost = [*snapshot.photos, *snapshot.models], int(not snapshot.sound)
         for done, path in enumerate(paths):
             progress(done / len(paths), f"Copying file {done + 1} of {len(paths)}")
             data = path.read_bytes() if path.is_file() else b""
@@ -52,12 +44,15 @@ def back_up(study: Study, destination: Path | str, *, progress: Progress = silen
             f"{destination} is written, but {lost} of the study's files are missing or damaged: "
             "keep your earlier backups, and check the study."
         )
-    return f"Backed up {counted(photos, 'photo')}, with all readings and models, to {destination}."
+    return (
+        f"Backed up {counted(len(snapshot.photos), 'photo')}, with all readings and models, to {destination}."
+    )
 
 
 def restore(backup: Path, folder: Path, *, progress: Progress = silent) -> tuple[Study, list[str]]:
     """Make a new study from a backup. Gives it with the faults that its check found."""
     folder = folder.expanduser().resolve()
+    refuse_shared_folder(folder)
     with open_zip(backup) as archive, new_folder(folder) as partial:
         members = [member for member in archive.infolist() if _STUDY_FILE.fullmatch(member.filename)]
         if DATABASE not in archive.namelist():
@@ -78,5 +73,10 @@ def restore(backup: Path, folder: Path, *, progress: Progress = silent) -> tuple
                 raise TongueMapError(
                     f"{backup.name} is damaged: copy it again, or use an earlier one."
                 ) from error
-        faults = check_study(Study.open(partial), progress=part(progress, 0.7, 1))
+        try:
+            faults = check_study(Study.open(partial), progress=part(progress, 0.7, 1))
+        except Damaged as error:
+            raise TongueMapError(
+                f"The database in {backup.name} is damaged: use an earlier backup."
+            ) from error
     return Study.open(folder), faults

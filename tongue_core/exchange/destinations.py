@@ -1,15 +1,17 @@
 """Where things that leave a study are written: whole or not at all, and never over something else."""
 
 import shutil
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from tongue_core.errors import TongueMapError
-from tongue_core.runtime.files import PARTIAL_SUFFIX, atomic_file, private_folder, when_free
+from tongue_core.runtime.disks import is_empty
+from tongue_core.runtime.files import atomic_file, private_folder, when_free
+from tongue_core.runtime.scratch import scratch_folder
 from tongue_core.study.store import Study
+from tongue_core.study.sweeping import remember_destination
 
 
 def outside(study: Study, destination: Path | str) -> Path:
@@ -17,6 +19,7 @@ def outside(study: Study, destination: Path | str) -> Path:
     path = Path(destination).expanduser().resolve()
     if path.is_relative_to(study.folder):
         raise TongueMapError(f"{destination} is inside the study: choose a place outside it.")
+    remember_destination(study, path.parent)
     return path
 
 
@@ -29,20 +32,26 @@ def new_file(study: Study, destination: Path | str) -> Path:
 
 @contextmanager
 def new_zip(study: Study, destination: Path | str) -> Iterator[zipfile.ZipFile]:
-    with atomic_file(new_file(study, destination)) as file, zipfile.ZipFile(file, "w") as archive:
-        yield archive
+    path = new_file(study, destination)
+    with scratch_folder(path.parent) as scratch:
+        with atomic_file(scratch / "new.zip") as file, zipfile.ZipFile(file, "w") as archive:
+            yield archive
+        when_free(lambda: (scratch / "new.zip").replace(new_file(study, destination)))
 
 
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """A private folder to fill, which becomes `path` once it is complete."""
-    if path.exists() and (path.is_file() or any(path.iterdir())):
-        raise TongueMapError(f"{path} holds other things: give a new or empty folder.")
-    partial = Path(tempfile.mkdtemp(PARTIAL_SUFFIX, f"{path.name}.", private_folder(path.parent)))
-    try:
+    _require_empty(path)
+    with scratch_folder(path.parent) as scratch:
+        partial = private_folder(scratch / "new")
         yield partial
+        _require_empty(path)
         if path.exists():
-            path.rmdir()
+            shutil.rmtree(path)
         when_free(lambda: partial.rename(path))
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _require_empty(path: Path) -> None:
+    if not is_empty(path):
+        raise TongueMapError(f"{path} holds other things: give a new or empty folder.")

@@ -100,8 +100,11 @@ def send_package(
             record = (manifest["uid"], manifest["colleague"], model and model.id, now())
             db.execute("INSERT INTO packages VALUES (?, ?, ?, ?, NULL)", record)
             db.executemany(
-                "INSERT INTO package_photos VALUES (?, ?, ?, ?, ?)",
-                [(manifest["uid"], one.id, one.sha256, one.revision_id, one.diagnosis_id) for one in sent],
+                "INSERT INTO package_photos VALUES (?, ?, ?, ?, ?, ?)",
+                [
+                    (manifest["uid"], one.id, one.sha256, one.revision_id, one.diagnosis_id, one.patient_id)
+                    for one in sent
+                ],
             )
             if model:
                 stored_answers.mark_shown(study, photo_ids)

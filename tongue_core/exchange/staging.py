@@ -15,8 +15,7 @@ from tongue_core.formats.label_pictures import MASK_TAIL
 from tongue_core.formats.sources import list_files, tidy_name
 from tongue_core.formats.tables import TABLE_SUFFIXES
 from tongue_core.runtime.files import atomic_file, private_folder
-from tongue_core.study.erasing import STAGING
-from tongue_core.study.store import Study
+from tongue_core.study.store import STAGING, Study
 
 KEPT_SECONDS = 7 * 24 * 3600
 _LABEL_FOLDERS = ("labels", "masks", "annotations")

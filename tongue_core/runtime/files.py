@@ -1,5 +1,6 @@
 """Writing files that are whole or absent, and readable by their owner only."""
 
+import errno
 import os
 import tempfile
 import time
@@ -16,6 +17,8 @@ Result = TypeVar("Result")
 def private_folder(folder: Path) -> Path:
     """Make the folder, and any missing parent, for the owner alone."""
     if not folder.is_dir():
+        if folder.parent == folder:
+            raise FileNotFoundError(errno.ENOENT, "that disk is not connected", str(folder))
         private_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
     return folder

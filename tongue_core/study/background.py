@@ -2,22 +2,22 @@
 
 import json
 import shutil
-import subprocess
-import sys
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypeVar
 
-import psutil
+from pydantic import TypeAdapter
 
+from tongue_core.errors import TongueMapError
 from tongue_core.runtime.files import when_free, write_atomically
-from tongue_core.runtime.processes import child_environment, python_command
-from tongue_core.study.holds import holds_study
-from tongue_core.study.store import Study
+from tongue_core.runtime.locks import file_lock, is_locked, start_locked
+from tongue_core.study.holds import hold_path, holding, holds_study
+from tongue_core.study.store import BUSY_SECONDS, LOCKS, Study
 
 KEPT_ENDED_JOBS = 20
 Task = TypeVar("Task", bound=Callable[..., object])
@@ -55,8 +55,10 @@ class Job:
     message: str = "Starting"
     seconds_left: float | None = None
     curve: list[dict[str, Any]] = field(default_factory=list)
-    process: tuple[int, float] | None = None
-    """Its id and start time, since ids are reused."""
+    pid: int | None = None
+
+
+_JOB = TypeAdapter(Job)
 
 
 def job_folder(study: Study, job_id: str) -> Path:
@@ -67,22 +69,26 @@ def start(study: Study, title: str, group: str, function: Callable[..., object],
     """Run a `task` with JSON arguments. If the same job is already running, that one is given back."""
     name = f"{function.__module__}:{function.__name__}"
     arguments = json.loads(json.dumps(arguments))
-    jobs = list_jobs(study)
-    for job in jobs:
-        if job.state is State.RUNNING and (job.task, job.arguments) == (name, arguments):
-            return job
-    for old in [job for job in jobs if job.state is State.DONE][KEPT_ENDED_JOBS:]:
-        dismiss(study, old)
-    return _launch(study, Job(f"{time.time_ns()}-{uuid.uuid4().hex[:6]}", title, group, name, arguments))
+    with _starting(study):
+        jobs = list_jobs(study)
+        for job in jobs:
+            if job.state is State.RUNNING and (job.task, job.arguments) == (name, arguments):
+                return job
+        for old in [job for job in jobs if job.state is State.DONE][KEPT_ENDED_JOBS:]:
+            dismiss(study, old)
+        return _launch(study, Job(f"{time.time_ns()}-{uuid.uuid4().hex[:6]}", title, group, name, arguments))
 
 
 def resume(study: Study, job: Job) -> Job:
     """Run an ended job again. It goes on from its checkpoints and from what the study already holds."""
-    job = get_job(study, job.id)
-    if job.state is State.RUNNING:
-        return job
-    (job_folder(study, job.id) / "cancel").unlink(missing_ok=True)
-    return _launch(study, replace(job, state=State.RUNNING, message="Resuming", seconds_left=None))
+    with _starting(study):
+        if not job_folder(study, job.id).exists():
+            raise TongueMapError("That job has been removed: start it again.")
+        job = get_job(study, job.id)
+        if job.state is State.RUNNING:
+            return job
+        (job_folder(study, job.id) / "cancel").unlink(missing_ok=True)
+        return _launch(study, replace(job, state=State.RUNNING, message="Resuming", seconds_left=None))
 
 
 def cancel(study: Study, job: Job) -> None:
@@ -90,9 +96,15 @@ def cancel(study: Study, job: Job) -> None:
     write_atomically(job_folder(study, job.id) / "cancel", b"", durable=False)
 
 
+def is_cancelling(study: Study, job: Job) -> bool:
+    return job.state is State.RUNNING and (job_folder(study, job.id) / "cancel").exists()
+
+
 def dismiss(study: Study, job: Job) -> None:
     """Forget an ended job and its checkpoints."""
     shutil.rmtree(job_folder(study, job.id), ignore_errors=True)
+    if not is_locked(hold_path(study, job.id)):
+        hold_path(study, job.id).unlink(missing_ok=True)
 
 
 def list_jobs(study: Study, group: str | None = None) -> list[Job]:
@@ -104,7 +116,7 @@ def list_jobs(study: Study, group: str | None = None) -> list[Job]:
 
 def get_job(study: Study, job_id: str) -> Job:
     job = _read(study, job_id)
-    if job.state is State.RUNNING and not _is_alive(job):
+    if job.state is State.RUNNING and not is_locked(hold_path(study, job_id)):
         # Read again: it may have ended properly since the first read.
         job = _read(study, job_id)
         if job.state is State.RUNNING:
@@ -117,34 +129,27 @@ def save(study: Study, job: Job) -> None:
 
 
 def _read(study: Study, job_id: str) -> Job:
-    fields = json.loads(when_free((job_folder(study, job_id) / "job.json").read_bytes))
-    return Job(**{**fields, "state": State(fields["state"])})
+    try:
+        return _JOB.validate_python(
+            json.loads(when_free((job_folder(study, job_id) / "job.json").read_bytes))
+        )
+    except FileNotFoundError:
+        # An erasure removes every job, perhaps while a page is watching one.
+        return Job(job_id, "A job", "", "", {}, State.CANCELLED, message="It was removed.")
+
+
+@contextmanager
+def _starting(study: Study) -> Iterator[None]:
+    """One starter at a time, so that two clicks make one job, and none during an erasure."""
+    with holding(study), file_lock(study.folder / LOCKS / "starting", BUSY_SECONDS):
+        yield
 
 
 def _launch(study: Study, job: Job) -> Job:
-    detached: dict[str, Any] = {"start_new_session": True}
-    if sys.platform == "win32":
-        detached = {"creationflags": subprocess.CREATE_NO_WINDOW}
-    child = psutil.Popen(
-        python_command("tongue_core.jobs.runner", str(study.folder), job.id),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env=child_environment(),
-        **detached,
-    )
-    job = replace(job, process=(child.pid, child.create_time()))
-    # The child waits for its input to close, so it finds this record in place.
+    """The job's process holds the study for as long as it lives, and that is how it is known to be alive."""
+    child = start_locked(hold_path(study, job.id), "tongue_core.jobs.runner", str(study.folder), job.id)
+    job = replace(job, pid=child.pid)
+    assert child.stdin
     with child.stdin:
         save(study, job)
     return job
-
-
-def _is_alive(job: Job) -> bool:
-    if job.process is None:
-        return False
-    try:
-        process = psutil.Process(job.process[0])
-        return abs(process.create_time() - job.process[1]) < 2 and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False

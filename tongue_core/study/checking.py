@@ -1,17 +1,21 @@
 """Checking that a study is whole."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from tongue_core.domain.classes import Label
 from tongue_core.domain.progress import Progress, silent
+from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.study.background import task
+from tongue_core.study.holds import holds_study
 from tongue_core.study.models import get_model, load_parameters
 from tongue_core.study.photos import Photo, content_hash, photo_path, photo_study_id, select_photos
 from tongue_core.study.store import Study
+from tongue_core.study.sweeping import ARRIVING_SUFFIX
 
 _RESTORE = "restore the study from a backup"
 _WRONG_RECORDS = {
@@ -32,6 +36,7 @@ _WRONG_RECORDS = {
 }
 
 
+@holds_study
 def check_study(study: Study, *, progress: Progress = silent) -> list[str]:
     """A sentence for each fault. It changes nothing."""
     progress(0, "Checking the database")
@@ -47,6 +52,11 @@ def check_study(study: Study, *, progress: Progress = silent) -> list[str]:
             load_parameters(study, get_model(study, name))
         except TongueMapError as error:
             faults.append(str(error))
+    if strangers := _unrecorded_originals(study):
+        faults.append(
+            f"The database does not know {counted(len(strangers), 'photo')} in the study's folder, such as "
+            f"{strangers[0]}: {_RESTORE} if the database is an old copy, or else move those files out."
+        )
     photos = select_photos(study)
     for done, photo in enumerate(photos):
         progress(done / len(photos), f"Checking photo {done + 1} of {len(photos)}")
@@ -59,6 +69,20 @@ def check_job(study: Study, *, progress: Progress = silent) -> str:
     if faults := check_study(study, progress=progress):
         raise TongueMapError(" ".join([f"Faults found: {len(faults)}.", *faults[:10]]))
     return "The study is whole: its database, photos, readings and models all passed."
+
+
+def _unrecorded_originals(study: Study) -> list[Path]:
+    """They are never deleted, since the database may be what is wrong."""
+    # In this order, a photo that is being imported meanwhile is either marked or recorded.
+    files = sorted(
+        path for path in study.folder.glob("photos/??/*") if len(path.name) == 64 and not path.suffix
+    )
+    files = [path for path in files if not path.with_suffix(ARRIVING_SUFFIX).exists()]
+    known = {
+        Path(name).name
+        for (name,) in study.rows("SELECT sha256 FROM photos UNION SELECT * FROM files_to_erase")
+    }
+    return [path for path in files if path.name not in known]
 
 
 def _photo_faults(study: Study, photo: Photo) -> Iterator[str]:

@@ -1,138 +1,173 @@
-"""Removing a patient, or the part of a photo outside the mouth, so that none of it stays in the study."""
+"""Erasing a patient, a photo, or the part of a photo outside the mouth, so that none of it stays."""
 
-import shutil
-import time
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from tongue_core.domain.encoding import encode_png
+from tongue_core.domain.patient_ids import id_key
+from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
-from tongue_core.formats.fingerprints import fingerprint
-from tongue_core.runtime.files import write_atomically
-from tongue_core.study import background, near_copies
-from tongue_core.study.models import SUGGESTIONS, delete_model, find_model
-from tongue_core.study.people import find_patient
-from tongue_core.study.photos import content_hash, get_photo, load_pixels, photo_path, select_photos
-from tongue_core.study.readings import crop_readings
+from tongue_core.study import background, near_copies, people, sweeping
+from tongue_core.study.conditions import Condition, of_patient, with_ids
+from tongue_core.study.erased import remember_erased
+from tongue_core.study.holds import alone
+from tongue_core.study.models import SUGGESTIONS, find_model, model_path
+from tongue_core.study.patient_details import details_of
+from tongue_core.study.photos import Photo, get_photo, photo_study_id, select_photos, uncropped_files
 from tongue_core.study.store import Study
 
-STAGING = "staging"
-"""The study's folder for uploads that are not imported yet."""
 BACKUPS_WARNING = "Backups, exports, reports and packages made earlier still hold"
-SMALLEST_CROP = 64
-SECONDS_FOR_JOBS_TO_STOP = 60
+LISTED_IDS = 12
 
 
-@dataclass(frozen=True)
-class Withdrawal:
-    photos: int
-    models: list[str]
-    """Those that learned from the patient."""
-    twins: list[str]
-    """Near copies of the patient's photos that are filed under someone else, and are still there."""
+@dataclass
+class Erasure:
+    """What an erasure did, and where copies remain. It names nobody but by their study id."""
+
+    done: str = ""
+    held: str = ""
+    """What earlier backups still hold."""
+    models: list[str] = field(default_factory=list)
+    """Those that learned from what was erased."""
+    near_copies: list[str] = field(default_factory=list)
+    """Study ids of near copies that are still there."""
+    colleagues: dict[str, list[str]] = field(default_factory=dict)
+    """Who was sent it in a package, and under which study ids."""
+    notes: list[str] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list, repr=False)
 
     def sentences(self) -> list[str]:
-        said = [f"The patient is withdrawn, with their photos ({self.photos}) and all that came from them."]
+        said = [self.done, *self.notes]
         if self.models:
-            said.append(f"These models learned from them and are marked: {', '.join(self.models)}.")
-        if self.twins:
-            said.append(f"Near copies are filed under other patients: look at {', '.join(self.twins)}.")
-        return [*said, f"{BACKUPS_WARNING} this patient: delete those, and make them again."]
+            said.append(f"These models learned from it and are marked: {', '.join(self.models)}.")
+        if self.near_copies:
+            said.append(f"Near copies are still in the study: look at {_listed(self.near_copies)}.")
+        for colleague, study_ids in self.colleagues.items():
+            said.append(f"{colleague} was sent {_listed(study_ids)}: ask them to erase their copy.")
+        return [*said, f"{BACKUPS_WARNING} {self.held}: delete those, and make them again."]
 
 
-def withdraw_patient(study: Study, code: str) -> Withdrawal:
-    """Running jobs are cancelled. If this is interrupted, the patient is still listed: withdraw again."""
-    patient_id = find_patient(study, code)
-    _stop_jobs(study)
-    # Checkpoints, messages and uploads can hold anyone's pixels or names.
-    for folder in ("jobs", STAGING):
-        if (study.folder / folder).exists():
-            shutil.rmtree(study.folder / folder)
-    with study.transaction() as db:
-        photos = select_photos(study, "photos.patient_id = :id", {"id": patient_id})
-        twins = [twin for photo in photos for twin in near_copies.near_copies_of(study, photo.id)]
-        models = db.execute(
-            """UPDATE models SET saw_withdrawn = 1 WHERE id IN (SELECT model_id FROM lessons
-               JOIN photos ON photos.id = photo_id WHERE photos.patient_id = ?) RETURNING name""",
-            (patient_id,),
-        ).fetchall()
-        if (suggestions := find_model(study, SUGGESTIONS)) and suggestions.saw_withdrawn:
-            delete_model(study, suggestions)
-        db.execute("DELETE FROM patients WHERE id = ?", (patient_id,))
-        study.set_setting("withdrawn_patients", study.setting("withdrawn_patients", 0) + 1)
-        remove_stray_files(study)
-    _scrub_database(study)
-    return Withdrawal(
-        len(photos),
-        sorted(name for (name,) in models if name != SUGGESTIONS),
-        sorted({twin.study_id for twin in twins if twin.patient_id != patient_id}),
-    )
+@contextmanager
+def erasure(study: Study, *, rewrite: bool = True) -> Iterator[Erasure]:
+    """The transaction of an erasure, with other work stopped before it and the files swept after it.
 
-
-def crop_photo(study: Study, photo_id: int, top: int, left: int, bottom: int, right: int) -> None:
-    """Keep only this box of the upright photo, for good. Every reading is cropped with it."""
-    photo = get_photo(study, photo_id)
-    inside = top >= 0 and left >= 0 and bottom <= photo.height and right <= photo.width
-    if not inside or min(bottom - top, right - left) < SMALLEST_CROP:
-        raise TongueMapError(
-            f"A crop must lie inside the photo and be at least {SMALLEST_CROP} pixels a side."
-        )
-    pixels = load_pixels(study, photo)[top:bottom, left:right].copy()
-    data = encode_png(pixels)
-    with study.transaction() as db:
-        if study.rows("SELECT 1 FROM photos WHERE sha256 = ?", (content_hash(data),)):
-            raise TongueMapError("The study already has exactly that picture: choose a different box.")
-        write_atomically(photo_path(study, content_hash(data)), data)
-        crop_readings(study, photo_id, top, left, bottom, right)
-        if not db.execute(
-            "UPDATE photos SET sha256 = ?, height = ?, width = ? WHERE id = ? AND sha256 = ?",
-            (content_hash(data), *pixels.shape[:2], photo_id, photo.sha256),
-        ).rowcount:
-            raise TongueMapError("The photo was changed meanwhile: look at it again before cropping.")
-        db.execute(
-            "INSERT OR IGNORE INTO uncropped VALUES (?, ?, ?, ?, 0, 0)",
-            (photo.sha256, photo_id, photo.height, photo.width),
-        )
-        db.execute(
-            "UPDATE uncropped SET crop_top = crop_top + ?, crop_left = crop_left + ? WHERE photo_id = ?",
-            (top, left, photo_id),
-        )
-        db.execute("UPDATE lessons SET cropped = 1 WHERE photo_id = ?", (photo_id,))
-        for table in ("predictions", "records"):
-            db.execute(f"DELETE FROM {table} WHERE photo_id = ?", (photo_id,))
-        near_copies.save_fingerprint(study, photo_id, fingerprint(pixels))
-    remove_stray_files(study)
-    study.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def remove_stray_files(study: Study) -> None:
-    """Delete the photo files and cached arrays that no record names."""
-    # Under the write lock, since an import writes a photo's file and its record inside one transaction.
-    with study.transaction() as db:
-        kept = {sha256 for (sha256,) in db.execute("SELECT sha256 FROM photos")}
-        for path in (study.folder / "photos").glob("*/*"):
-            if path.name not in kept:
-                path.unlink()
-        for path in (study.folder / "cache").glob("*/"):
-            if path.name not in kept:
-                study.cache.forget(path.name)
-
-
-def _stop_jobs(study: Study) -> None:
-    deadline = time.monotonic() + SECONDS_FOR_JOBS_TO_STOP
-    while running := [job for job in background.list_jobs(study) if job.state is background.State.RUNNING]:
-        if time.monotonic() > deadline:
-            raise TongueMapError(
-                f"Nothing is withdrawn yet: wait for {running[0].title!r} to stop, and try again."
+    Until the commit nothing of the study is lost. From then on, any opening completes the erasure.
+    """
+    study.require_sound()
+    running = [job.title for job in background.list_jobs(study) if job.state is background.State.RUNNING]
+    record = Erasure(notes=[f"These jobs were stopped: {', '.join(running)}."] if running else [])
+    with alone(study):
+        sweeping.clear_work_in_progress(study)
+        with study.transaction():
+            yield record
+            sweeping.order_sweep(study, record.files, record.sentences(), rewrite=rewrite)
+        if not sweeping.sweep(study):
+            record.notes.append(
+                "The last traces could not be removed yet: free some disk space, close other programs "
+                "that use the study, and open it again, which completes the erasure."
             )
-        for job in running:
-            background.cancel(study, job)
-        time.sleep(0.2)
 
 
-def _scrub_database(study: Study) -> None:
-    """Deleted rows are zeroed, but copies can linger in rearranged pages and in the write-ahead log."""
-    study.rows("VACUUM")
-    if study.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-        raise TongueMapError(
-            "The patient is withdrawn, but another program holds the study's log: close it to erase the log."
+def withdraw_patient(study: Study, code: str) -> Erasure:
+    """Erase a patient with their photos, and remember the withdrawal without keeping who it was."""
+    people.find_patient(study, code)
+    with erasure(study) as record:
+        patient = people.get_patient(study, people.find_patient(study, code))
+        namesakes = [pair for pair in people.same_id_pairs(study) if patient in pair]
+        if namesakes and patient.code != code.strip():
+            spellings = " or ".join(repr(one.code) for one in namesakes[0])
+            raise TongueMapError(f"That could be {spellings}: merge the two, or type one exactly.")
+        photos = select_photos(study, of_patient(patient.id))
+        codes = [patient.code, *people.aliases_of(study, patient.id)]
+        _rename_former_photos(study, patient.id, [*codes, *details_of(study, patient.id).values()])
+        remember_erased(study, set(codes) - {people.NO_PATIENT}, _erase_records(study, photos, record))
+        study.write("DELETE FROM patients WHERE id = ?", (patient.id,))
+        study.set_setting("withdrawn_patients", study.setting("withdrawn_patients", 0) + 1)
+        record.done = (
+            f"The patient ({patient.study_id}) is withdrawn, with {counted(len(photos), 'photo')} "
+            "and all that came from them."
         )
+        record.held = "this patient"
+        record.notes += [
+            f"{other.study_id} has the same id in another spelling, and is still in the study."
+            for pair in namesakes
+            for other in pair
+            if other != patient
+        ]
+    return record
+
+
+def erase_photos(study: Study, photo_ids: Sequence[int]) -> Erasure:
+    """Erase photos that should never have come in, such as an ID card. Their patients' other photos stay."""
+    for photo_id in photo_ids:
+        get_photo(study, photo_id)
+    with erasure(study) as record:
+        photos = select_photos(study, with_ids(photo_ids))
+        hashes = _erase_records(study, photos, record)
+        # Each by itself, so that admitting one again does not admit the others.
+        for sha256 in hashes:
+            remember_erased(study, [], [sha256])
+        for patient_id in {photo.patient_id for photo in photos}:
+            people.remove_if_empty(study, patient_id)
+        study.set_setting("erased_photos", study.setting("erased_photos", 0) + len(photos))
+        record.done = f"Erased {_listed([photo.study_id for photo in photos])}, with all readings."
+        record.held = "what was erased"
+    return record
+
+
+def find_copies(study: Study, photos: Sequence[Photo], record: Erasure) -> None:
+    """Note where else these photos can be seen: as near copies in the study, and in colleagues' packages."""
+    erased = {photo.id for photo in photos}
+    others = {copy.id for photo in photos for copy in near_copies.near_copies_of(study, photo.id)}
+    record.near_copies = [photo_study_id(photo_id) for photo_id in sorted(others - erased)]
+    sent = defaultdict(set)
+    chosen = with_ids(erased)
+    for colleague, photo_id, patient_id in study.rows(
+        f"""SELECT colleague, photos.id, sent_as FROM packages JOIN package_photos ON package_uid = uid
+            JOIN photos ON photos.id = photo_id WHERE {chosen.sql}""",
+        chosen.values,
+    ):
+        sent[colleague] |= {photo_study_id(photo_id), people.patient_study_id(patient_id)}
+    record.colleagues = {colleague: sorted(study_ids) for colleague, study_ids in sorted(sent.items())}
+
+
+def _erase_records(study: Study, photos: Sequence[Photo], record: Erasure) -> list[str]:
+    """Gives the hashes of their files, before any crop too."""
+    find_copies(study, photos, record)
+    earlier = uncropped_files(study)
+    chosen = with_ids(photo.id for photo in photos)
+    with study.transaction() as db:
+        marked = db.execute(
+            f"""UPDATE models SET saw_withdrawn = 1 WHERE id IN (SELECT model_id FROM lessons
+                JOIN photos ON photos.id = photo_id WHERE {chosen.sql}) RETURNING name""",
+            chosen.values,
+        ).fetchall()
+        record.models = sorted(name for (name,) in marked if name != SUGGESTIONS)
+        if (suggestions := find_model(study, SUGGESTIONS)) and suggestions.saw_withdrawn:
+            db.execute("DELETE FROM models WHERE id = ?", (suggestions.id,))
+            record.files.append(model_path(study, suggestions.sha256))
+        db.execute(f"DELETE FROM photos WHERE {chosen.sql}", chosen.values)
+    hashes = [one.sha256 for photo in photos for one in (photo, *earlier.get(photo.id, ()))]
+    record.files += map(study.photo_path, hashes)
+    return hashes
+
+
+def _rename_former_photos(study: Study, patient_id: int, traces: Sequence[str]) -> None:
+    """A photo that was moved to someone else can still have this patient's id or name in its file name."""
+    words = {word for trace in traces for word in re.findall(r"[^\W_]{3,}", id_key(trace))}
+    words |= set(map(id_key, traces))
+    former = Condition(
+        "photos.id IN (SELECT photo_id FROM former_photos WHERE patient_id = ?)", (patient_id,)
+    )
+    for photo in select_photos(study, former):
+        if any(word in id_key(photo.name) for word in words):
+            name = photo.study_id + Path(photo.name).suffix
+            study.write("UPDATE photos SET name = ? WHERE id = ?", (name, photo.id))
+
+
+def _listed(study_ids: Sequence[str]) -> str:
+    more = f" and {len(study_ids) - LISTED_IDS} more" if len(study_ids) > LISTED_IDS else ""
+    return ", ".join(study_ids[:LISTED_IDS]) + more

@@ -1,7 +1,7 @@
 """Keeping long work and erasure apart, whichever processes they run in.
 
-Work holds the study with a file lock of its own. An erasure closes the gate to new holds, and waits for
-those that exist, whose work stops at its next report of progress. A lock ends with its process.
+Work takes a lock of its own and then looks for an erasure. An erasure takes its lock and then looks for
+work. So one always sees the other: the work stops at its next report of progress, and the erasure waits.
 """
 
 import functools
@@ -13,39 +13,45 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from tongue_core.domain.progress import CurvePoint, Progress, silent
 from tongue_core.errors import Cancelled, TongueMapError
-from tongue_core.runtime.files import private_folder
-from tongue_core.study.store import Study
+from tongue_core.runtime.locks import file_lock, is_locked
+from tongue_core.study.store import LOCKS, Study
 
-LOCKS = "locks"
 SECONDS_TO_WAIT = 120
 
 Work = TypeVar("Work", bound=Callable[..., object])
 _own_holds: ContextVar[tuple[Path, ...]] = ContextVar("holds", default=())
 
 
+def hold_path(study: Study, name: str) -> Path:
+    """Whoever locks this file holds the study."""
+    return study.folder / LOCKS / f"{name}.hold"
+
+
 @contextmanager
 def holding(study: Study, progress: Progress = silent) -> Iterator[Progress]:
     """No erasure happens inside. The progress that it gives raises `Cancelled` while one is waiting."""
-    stop = study.folder / LOCKS / "stop"
+
+    def stop_for_an_erasure() -> None:
+        if is_erasing(study):
+            raise Cancelled("It was stopped, because a patient or a photo is being erased: start it again.")
 
     def stoppable(fraction: float, message: str, point: CurvePoint | None = None) -> None:
-        if stop.exists() and is_locked(_gate(study).lock_file):
-            raise Cancelled("It was stopped, because a patient or a photo was being erased: start it again.")
+        stop_for_an_erasure()
         progress(fraction, message, point)
 
+    path = hold_path(study, uuid.uuid4().hex)
     with ExitStack() as held:
-        if not any(path.parent == stop.parent for path in _own_holds.get()):
-            path = stop.with_name(f"{uuid.uuid4().hex}.hold")
+        if not any(own.parent == path.parent for own in _own_holds.get()):
             # Where no lock can be written, nothing can be erased either.
-            with suppress(OSError), _closed_gate(study):
-                stop.unlink(missing_ok=True)
+            with suppress(OSError):
                 held.callback(_remove, path)
                 held.enter_context(file_lock(path))
-                held.callback(_own_holds.reset, _own_holds.set((*_own_holds.get(), path)))
+            held.callback(_own_holds.reset, _own_holds.set((*_own_holds.get(), path)))
+        stop_for_an_erasure()
         yield stoppable
 
 
@@ -63,49 +69,39 @@ def holds_study(function: Work) -> Work:
 @contextmanager
 def alone(study: Study) -> Iterator[None]:
     """Stop all work that holds the study, and let none start inside."""
-    stop = study.folder / LOCKS / "stop"
-    with _closed_gate(study):
-        stop.touch(mode=0o600)
+    locks = study.folder / LOCKS
+    with ExitStack() as held:
         try:
-            deadline = time.monotonic() + SECONDS_TO_WAIT
-            for path in set(stop.parent.glob("*.hold")) - set(_own_holds.get()):
-                while is_locked(path):
-                    if time.monotonic() > deadline:
-                        raise TongueMapError(
-                            "Nothing is erased yet, because other work on the study has not stopped: "
-                            "end that work, and try again."
-                        )
-                    time.sleep(0.05)
-                _remove(path)
-            yield
-        finally:
-            stop.unlink(missing_ok=True)
-
-
-def file_lock(path: Path | str, timeout: float = 0) -> FileLock:
-    return FileLock(path, timeout=timeout, mode=0o600)
-
-
-def is_locked(path: Path | str) -> bool:
-    try:
-        with file_lock(path):
-            return False
-    except Timeout:
-        return True
-
-
-def _gate(study: Study) -> FileLock:
-    return file_lock(private_folder(study.folder / LOCKS) / "gate", SECONDS_TO_WAIT)
-
-
-@contextmanager
-def _closed_gate(study: Study) -> Iterator[None]:
-    try:
-        closed = _gate(study).acquire()
-    except Timeout as error:
-        raise TongueMapError("An erasure is still at work on the study: try again when it ends.") from error
-    with closed:
+            held.enter_context(file_lock(locks / "erasure", SECONDS_TO_WAIT))
+        except Timeout as error:
+            raise TongueMapError("Another erasure is still at work: try again when it ends.") from error
+        held.callback(_remove, locks / "stop")
+        (locks / "stop").touch(mode=0o600)
+        deadline = time.monotonic() + SECONDS_TO_WAIT
+        while others := set(locks.glob("*.hold")) - set(_own_holds.get()):
+            ended = [path for path in others if not is_locked(path)]
+            for path in ended:
+                path.unlink(missing_ok=True)
+            if time.monotonic() > deadline:
+                raise TongueMapError(
+                    "Nothing is erased yet, because other work on the study has not stopped: "
+                    "end that work, and try again."
+                )
+            time.sleep(0 if ended else 0.05)
         yield
+
+
+def is_erasing(study: Study) -> bool:
+    """The file `stop` makes this quick to ask. The lock tells whether the process that made it is alive."""
+    locks = study.folder / LOCKS
+    if not (locks / "stop").exists():
+        return False
+    try:
+        with file_lock(locks / "erasure", 0.1):
+            _remove(locks / "stop")
+    except OSError as error:
+        return isinstance(error, Timeout)
+    return False
 
 
 def _remove(path: Path) -> None:

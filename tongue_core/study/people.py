@@ -95,6 +95,21 @@ def aliases_of(study: Study, patient_id: int) -> list[str]:
     return [row[0] for row in study.rows("SELECT code FROM aliases WHERE patient_id = ?", (patient_id,))]
 
 
+def forget_alias(study: Study, code: str) -> None:
+    """Free an id that was given up by mistake, so that it can be another patient's."""
+    study.write("DELETE FROM aliases WHERE id_key = ?", (id_key(code),))
+
+
+def remove_if_empty(study: Study, patient_id: int) -> None:
+    """A patient with no photo is kept only for their details or their earlier ids."""
+    study.write(
+        """DELETE FROM patients WHERE id = :id AND details = '{}'
+           AND NOT EXISTS (SELECT 1 FROM photos WHERE patient_id = :id)
+           AND NOT EXISTS (SELECT 1 FROM aliases WHERE patient_id = :id)""",
+        {"id": patient_id},
+    )
+
+
 def same_id_pairs(study: Study) -> list[tuple[Patient, Patient]]:
     """Patients of an old study whose ids now count as one, the earlier first."""
     rows = study.rows(

@@ -21,6 +21,7 @@ from tongue_core.study.conditions import EVERY_PHOTO, Condition, Order
 from tongue_core.study.patient_details import COLUMNS, record_columns
 from tongue_core.study.splits import DEFAULT_SPLIT, Side
 from tongue_core.study.store import Study, Values, now
+from tongue_core.study.sweeping import ARRIVING_SUFFIX
 
 _FROM = """FROM photos
     JOIN patients ON patients.id = photos.patient_id
@@ -87,7 +88,17 @@ def content_hash(data: bytes) -> str:
 
 
 def photo_path(study: Study, sha256: str) -> Path:
-    return study.folder / "photos" / sha256[:2] / sha256
+    return study.photo_path(sha256)
+
+
+def write_original(study: Study, data: bytes) -> None:
+    """Call inside the transaction that records the file, so that a record never points at nothing."""
+    path = photo_path(study, content_hash(data))
+    mark = path.with_suffix(ARRIVING_SUFFIX)
+    if not path.exists():
+        write_atomically(mark, b"", durable=False)
+    write_atomically(path, data)
+    study.after_commit(mark.unlink)
 
 
 def add_photo(
@@ -125,8 +136,7 @@ def add_photo(
             ),
         )
         record_columns(study, photo_id, columns or {}, new=True)
-        # The file goes before the commit, so that a record never points at nothing.
-        write_atomically(photo_path(study, sha256), data)
+        write_original(study, data)
     return photo_id
 
 

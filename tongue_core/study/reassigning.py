@@ -1,13 +1,15 @@
 """Saying whose photos are after they are in the study, and putting mistakes right."""
 
+import json
 from collections.abc import Sequence
 
+from tongue_core.domain.patient_ids import id_key
 from tongue_core.errors import TongueMapError
-from tongue_core.study import near_copies
+from tongue_core.study import near_copies, patient_details, people, splits
+from tongue_core.study.conditions import of_patient, with_ids
 from tongue_core.study.diagnoses import Basis, overrule
-from tongue_core.study.people import NO_PATIENT, WAITING, ensure_patient, find_patient
-from tongue_core.study.photos import get_photo, include
-from tongue_core.study.splits import Side
+from tongue_core.study.people import NO_PATIENT, WAITING
+from tongue_core.study.photos import Photo, get_photo, include, select_photos
 from tongue_core.study.store import Study
 
 
@@ -25,6 +27,8 @@ def assign(
     """
     notes = []
     with study.transaction() as db:
+        if patient.strip():
+            notes += _reassign(study, photo_ids, patient)
         if visit.strip():
             db.executemany(
                 "UPDATE photos SET visit = ? WHERE id = ?", [(visit.strip(), one) for one in photo_ids]
@@ -36,50 +40,70 @@ def assign(
                     overrule(study, photo_id, *diagnosis)
             if kept := sum(get_photo(study, one).diagnosis != diagnosis[1] for one in photo_ids):
                 notes.append(f"{kept} of the photos keep their diagnosis, since histology outranks this one.")
-        if patient.strip():
-            notes += _reassign(study, photo_ids, patient)
     return notes
 
 
 def merge_patients(study: Study, code: str, into: str) -> list[str]:
-    """Two ids for one person. If they were on opposite sides of a split, the person goes to training."""
-    with study.transaction():
-        source, target = find_patient(study, code), find_patient(study, into)
-        if source == target or NO_PATIENT in (code.strip(), into.strip()):
+    """Two ids for one person, both of which name them from now on.
+
+    If they were on opposite sides of a split, the person goes to training.
+    """
+    with study.transaction() as db:
+        source, target = (people.get_patient(study, people.find_patient(study, one)) for one in (code, into))
+        if source == target or NO_PATIENT in (source.code, target.code):
             raise TongueMapError("Merging needs two different patients: choose two.")
-        photo_ids = [row[0] for row in study.rows("SELECT id FROM photos WHERE patient_id = ?", (source,))]
-        return _reassign(study, photo_ids, into)
+        left_test = splits.carry_sides(study, source.id, target.id)
+        photos = select_photos(study, of_patient(source.id))
+        details = patient_details.details_of(study, source.id) | patient_details.details_of(study, target.id)
+        db.execute("UPDATE patients SET details = ? WHERE id = ?", (json.dumps(details), target.id))
+        for table in ("photos", "aliases", "former_photos"):
+            db.execute(
+                f"UPDATE OR IGNORE {table} SET patient_id = ? WHERE patient_id = ?", (target.id, source.id)
+            )
+        for photo in photos:
+            # Where the two records disagree, each photo keeps what was said of it.
+            patient_details.record_columns(study, photo.id, photo.columns, new=True)
+        db.execute("DELETE FROM patients WHERE id = ?", (source.id,))
+        _keep_as_alias(study, source.code, target.id)
+        return _consequences(study, target.code, left_test)
+
+
+def rename_patient(study: Study, patient_id: int, code: str) -> None:
+    """Correct a patient's id. The old one still names them."""
+    with study.transaction() as db:
+        old, other = people.get_patient(study, patient_id), people.look_up_patient(study, code)
+        if (other and other.id != patient_id) or NO_PATIENT in (old.code, id_key(code)):
+            raise TongueMapError(f"The id {code.strip()!r} is taken: merge the two patients if they are one.")
+        people.forget_alias(study, code)
+        db.execute(
+            "UPDATE patients SET code = ?, id_key = ? WHERE id = ?",
+            (*people.usable_id(study, code), patient_id),
+        )
+        _keep_as_alias(study, old.code, patient_id)
 
 
 def move_photo(study: Study, photo_id: int, patient_id: int) -> bool:
-    """Give a photo to a patient, and say whether that took the patient out of a test set."""
+    """Give a photo to another patient, and say whether that took them out of a test set.
+
+    The table's columns, the visit's name and the consent were said of the first patient, so they do not
+    follow. A photo that was waiting for a patient keeps them.
+    """
     with study.transaction() as db:
         photo = get_photo(study, photo_id)
         if photo.patient_id == patient_id:
             return False
+        waited = photo.patient == NO_PATIENT
+        left_test = not waited and splits.carry_sides(study, photo.patient_id, patient_id)
         db.execute(
-            "UPDATE photos SET patient_id = ?, excluded = nullif(excluded, ?) WHERE id = ?",
+            "UPDATE photos SET patient_id = ?, columns = '{}', excluded = nullif(excluded, ?) WHERE id = ?",
             (patient_id, WAITING, photo_id),
         )
-        left_test = False
-        if photo.patient != NO_PATIENT:
-            for split, side in study.rows(
-                "SELECT split, side FROM sides WHERE patient_id = ?", (photo.patient_id,)
-            ):
-                db.execute("INSERT OR IGNORE INTO sides VALUES (?, ?, ?)", (split, patient_id, side))
-                if side != Side.TEST:
-                    # Whatever was learned or chosen from this photo has now seen the patient.
-                    left_test |= (
-                        db.execute(
-                            "UPDATE sides SET side = ? WHERE split = ? AND patient_id = ? AND side = ?",
-                            (Side.TRAIN, split, patient_id, Side.TEST),
-                        ).rowcount
-                        > 0
-                    )
-        db.execute(
-            "DELETE FROM patients WHERE id = :id AND NOT EXISTS (SELECT 1 FROM photos WHERE patient_id=:id)",
-            {"id": photo.patient_id},
-        )
+        if waited:
+            patient_details.record_columns(study, photo_id, photo.columns, new=True)
+        else:
+            db.execute("UPDATE photos SET visit = NULL, consented = 0 WHERE id = ?", (photo_id,))
+            db.execute("INSERT OR IGNORE INTO former_photos VALUES (?, ?)", (photo.patient_id, photo_id))
+        people.remove_if_empty(study, photo.patient_id)
         return left_test
 
 
@@ -94,15 +118,33 @@ def include_photos(study: Study, photo_ids: Sequence[int]) -> list[str]:
 
 
 def _reassign(study: Study, photo_ids: Sequence[int], code: str) -> list[str]:
-    if code.strip().casefold() == NO_PATIENT:
+    if id_key(code) == NO_PATIENT:
         raise TongueMapError(f"{NO_PATIENT} is not a patient: type the patient's id.")
     if not photo_ids:
         return []
-    patient_id = ensure_patient(study, code)
-    left_test = [move_photo(study, photo_id, patient_id) for photo_id in photo_ids]
-    notes = near_copies.about_excluded(near_copies.reconsider(study))
-    if any(left_test):
+    patient = people.get_patient(study, people.ensure_patient(study, code))
+    moving = select_photos(study, with_ids(photo_ids) & ~of_patient(patient.id))
+    left_test = [move_photo(study, photo.id, patient.id) for photo in moving]
+    notes = _consequences(study, patient.code, any(left_test))
+    if left_behind := {fact for photo in moving for fact in _said_of_the_patient(photo)}:
         notes.append(
-            f"{code.strip()} now has training photos, and so has left the test set. Scores are stale."
+            f"What was recorded under the earlier patient did not move: {', '.join(sorted(left_behind))}."
         )
+    return notes
+
+
+def _said_of_the_patient(photo: Photo) -> list[str]:
+    facts = [*photo.columns, *["visit"] * bool(photo.visit), *["consent"] * photo.consented]
+    return [] if photo.patient == NO_PATIENT else facts
+
+
+def _keep_as_alias(study: Study, code: str, patient_id: int) -> None:
+    if people.look_up_patient(study, code) is None:
+        study.write("INSERT INTO aliases VALUES (?, ?, ?)", (id_key(code), code, patient_id))
+
+
+def _consequences(study: Study, code: str, left_test: bool) -> list[str]:
+    notes = near_copies.about_excluded(near_copies.reconsider(study))
+    if left_test:
+        notes.append(f"{code} now has training photos, and so has left the test set. Scores are stale.")
     return notes

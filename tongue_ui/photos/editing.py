@@ -8,8 +8,9 @@ from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.study import near_copies, reassigning
+from tongue_core.study.cropping import crop_photo
 from tongue_core.study.diagnoses import Basis, study_diagnoses
-from tongue_core.study.erasing import BACKUPS_WARNING, crop_photo
+from tongue_core.study.erasing import BACKUPS_WARNING
 from tongue_core.study.patient_details import set_consent
 from tongue_core.study.photos import Photo, exclude, get_photo, load_pixels, preview_jpeg
 from tongue_core.study.store import Study

@@ -14,6 +14,9 @@ DROP INDEX twins_by_twin;
 CREATE INDEX near_copies_by_earlier ON near_copies (earlier_id);
 
 CREATE INDEX package_photos_by_package ON package_photos (package_uid);
+-- The patient's id when the photo was sent, under which the colleague knows them.
+ALTER TABLE package_photos ADD COLUMN sent_as INTEGER;
+UPDATE package_photos SET sent_as = (SELECT patient_id FROM photos WHERE id = photo_id);
 ALTER TABLE packages ADD COLUMN returned_at TEXT;
 UPDATE packages SET returned_at = created_at
 WHERE uid IN (SELECT package_uid FROM package_photos JOIN merged USING (photo_id));

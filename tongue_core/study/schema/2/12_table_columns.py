@@ -6,6 +6,7 @@ from datetime import date
 from math import inf
 
 from tongue_core.domain.patient_ids import id_key
+from tongue_core.domain.sites import parse_site
 from tongue_core.study.patient_details import is_personal
 from tongue_core.study.people import NO_PATIENT
 from tongue_core.study.store import Study
@@ -25,8 +26,14 @@ def migrate(study: Study) -> None:
                 or details.setdefault(heading, value) != value
             }
             study.write(
-                "UPDATE photos SET date = ?, mm_per_pixel = ?, columns = ? WHERE id = ?",
-                (_take_date(columns), _take_scale(columns), json.dumps(columns), photo_id),
+                "UPDATE photos SET date = ?, site = ?, mm_per_pixel = ?, columns = ? WHERE id = ?",
+                (
+                    _take_date(columns),
+                    _take_site(columns),
+                    _take_scale(columns),
+                    json.dumps(columns),
+                    photo_id,
+                ),
             )
         study.write(
             "UPDATE patients SET id_key = ?, details = ? WHERE id = ?",
@@ -39,6 +46,10 @@ def _take_date(columns: dict[str, str]) -> str | None:
         day = date.fromisoformat(columns["date"][:10]).isoformat()
         return columns.pop("date") if columns["date"] == day else day
     return None
+
+
+def _take_site(columns: dict[str, str]) -> str | None:
+    return columns.pop("site") if parse_site(columns.get("site")) else None
 
 
 def _take_scale(columns: dict[str, str]) -> float | None:
