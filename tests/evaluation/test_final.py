@@ -20,7 +20,8 @@ from tongue_core.evaluation.results import Unscored, load_results, scored_result
 from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.staleness import changes_since_training
 from tongue_core.evaluation.summary import summarise
-from tongue_core.study.erasing import crop_photo, withdraw_patient
+from tongue_core.study.cropping import crop_photo
+from tongue_core.study.erasing import withdraw_patient
 from tongue_core.study.models import Kind, delete_model, get_model
 from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
 from tongue_core.study.people import ensure_reader

@@ -14,7 +14,7 @@ from tongue_core.exchange import backups, model_files, packages, returns
 from tongue_core.exchange.import_choices import ImportChoices
 from tongue_core.exchange.importing import import_files
 from tongue_core.jobs.predicting import predict_file
-from tongue_core.study import erasing, models, photos, readings, reviews, send_backs, stored_answers
+from tongue_core.study import cropping, erasing, models, photos, readings, reviews, send_backs, stored_answers
 from tongue_core.study.diagnoses import Basis, add_diagnosis, own_diagnosis
 from tongue_core.study.people import ensure_reader, list_readers
 from tongue_core.study.photos import load_pixels, select_photos
@@ -145,7 +145,7 @@ def test_returned_work_overwrites_nothing_and_fits_or_is_left_out(clinic, abroad
         save_mask(abroad, Reading(photo_id, 1), labels(11), "test")
     here = Reading(2, ensure_reader(clinic, "Reader B").id)
     save_mask(clinic, here, labels(13), "test")
-    erasing.crop_photo(clinic, 3, 0, 0, 80, 80)
+    cropping.crop_photo(clinic, 3, 0, 0, 80, 80)
     erasing.withdraw_patient(clinic, f"{MARKER}-id4")
     _, cropped, withdrawn = come_back(abroad, clinic, tmp_path / "w.zip")
     assert "cropped" in cropped and "withdrawn" in withdrawn

@@ -1,10 +1,12 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
 from tongue_core.jobs.training import training_job
 from tongue_core.study import background
 from tongue_core.study.background import State
+from tongue_core.study.checking import check_job
 from tongue_core.study.models import get_model, list_models
 
 
@@ -25,7 +27,7 @@ def test_a_job_can_be_cancelled_killed_and_resumed(demo_study):
     assert start().id == job.id
     background.cancel(demo_study, job)
     assert ended(demo_study, job).state is State.CANCELLED
-    psutil.Process(background.resume(demo_study, job).process[0]).kill()
+    psutil.Process(background.resume(demo_study, job).pid).kill()
     assert ended(demo_study, job).state is State.INTERRUPTED
     assert len(list_models(demo_study)) == 2
 
@@ -43,3 +45,10 @@ def test_a_failed_job_says_what_to_do(study):
 
 def test_only_the_products_own_tasks_run(study):
     assert ended(study, background.start(study, "Other", "train", list_models)).state is State.FAILED
+
+
+def test_starting_one_job_twice_at_once_makes_one_job(study):
+    with ThreadPoolExecutor() as pool:
+        jobs = list(pool.map(lambda _: background.start(study, "Checking", "study", check_job), range(3)))
+    assert len({job.id for job in jobs}) == len(background.list_jobs(study)) == 1
+    assert ended(study, jobs[0]).state is State.DONE

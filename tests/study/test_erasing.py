@@ -1,24 +1,44 @@
+import errno
 import io
+import shutil
 import sqlite3
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
 import pytest
 
-from tests.clinic import MARKER, SHAPE, all_bytes, labels, run, truths, write_set
+from tests.clinic import (
+    MARKER,
+    SHAPE,
+    all_bytes,
+    camera_jpeg,
+    labels,
+    pixels,
+    run,
+    saved,
+    truths,
+    write_files,
+    write_set,
+)
 from tongue_core.domain.answers import Parameters, ScreeningAnswer
 from tongue_core.domain.classes import Label
 from tongue_core.domain.strokes import Action, Entry, paint
-from tongue_core.errors import TongueMapError
-from tongue_core.exchange import packages, staging
+from tongue_core.errors import Cancelled, TongueMapError
+from tongue_core.exchange import backups, packages, staging
 from tongue_core.exchange.importing import import_files
 from tongue_core.jobs.training import deal_folds, training_photos
 from tongue_core.runtime.files import write_atomically
-from tongue_core.study import background, erasing, models, photos, readings, reviews
+from tongue_core.study import background, cropping, erasing, models, photos, readings, reviews, sweeping
 from tongue_core.study.checking import check_job, check_study
+from tongue_core.study.erased import load_erased
+from tongue_core.study.holds import holding
 from tongue_core.study.models import Kind
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.readings import Reading
+from tongue_core.study.reassigning import merge_patients
 from tongue_core.study.store import DATABASE
 from tongue_core.study.stored_answers import save_answer
 
@@ -75,7 +95,7 @@ def test_every_table_that_names_a_photo_or_patient_lets_go_of_it(study):
         keys = study.rows(f"PRAGMA foreign_key_list({table})")
         if columns & {"photo_id", "patient_id", "reading_id"}:
             owners = {key["table"] for key in keys if key["on_delete"] == "CASCADE"}
-            assert owners & {"photos", "patients", "readings"}, table
+            assert owners & {"photos", "patients", "readings", "sides"}, table
 
 
 def test_withdrawal_stops_a_running_job_first(clinic):
@@ -96,7 +116,7 @@ def test_a_crop_moves_every_reading_and_leaves_no_original(clinic, tmp_path):
     readings.save_mask(clinic, draft, labels(5), "test")
     readings.append(clinic, draft, [Entry(Action.BRUSH, Label.UNSURE, ((40.5, 30.5), (60.5, 30.5)), 7)])
     painted = paint(readings.load_log(clinic, draft), SHAPE)
-    erasing.crop_photo(clinic, 1, 10, 20, 90, 110)
+    cropping.crop_photo(clinic, 1, 10, 20, 90, 110)
     box = np.s_[10:90, 20:110]
     assert np.array_equal(photos.load_pixels(clinic, photos.get_photo(clinic, 1)), whole[box])
     assert np.array_equal(truths(clinic)[0], labels(0)[box])
@@ -105,7 +125,114 @@ def test_a_crop_moves_every_reading_and_leaves_no_original(clinic, tmp_path):
     assert original[-300:] not in all_bytes(clinic.folder) and preview[-200:] not in all_bytes(clinic.folder)
     assert check_study(clinic) == []
     with pytest.raises(TongueMapError, match="inside the photo"):
-        erasing.crop_photo(clinic, 1, 0, 0, 96, 128)
+        cropping.crop_photo(clinic, 1, 0, 0, 96, 128)
+
+
+def test_withdrawal_names_the_colleagues_and_the_study_ids_that_they_know(clinic, tmp_path):
+    packages.send_package(clinic, tmp_path / "b.zip", "Reader B", [1, 2])
+    packages.send_package(clinic, tmp_path / "c.zip", "Reader C", [4])
+    merge_patients(clinic, f"{MARKER}-id1", f"{MARKER}-id0")
+    said = " ".join(erasing.withdraw_patient(clinic, f"{MARKER}-id0").sentences())
+    assert "Reader B was sent patient-0001, patient-0002, photo-00001, photo-00002" in said
+    assert "Reader C" not in said and MARKER not in said
+
+
+def test_one_photo_can_be_erased(clinic, tmp_path):
+    merge_patients(clinic, f"{MARKER}-id1", f"{MARKER}-id0")
+    card = photos.get_photo(clinic, 2)
+    assert run("erase", clinic.folder, "photo-00002", "--yes") == 0
+    backups.back_up(clinic, tmp_path / "b.zip")
+    left = all_bytes(clinic.folder) + (tmp_path / "b.zip").read_bytes()
+    assert camera_jpeg(1)[-300:] not in left and card.name.encode() not in left
+    assert photos.get_photo(clinic, 1).patient == card.patient and check_study(clinic) == []
+    assert load_erased(clinic).has_photo(card.sha256) and not load_erased(clinic).has_patient(card.patient)
+    assert "no longer has" in run("erase", clinic.folder, "photo-00002", "--yes")
+
+
+def test_a_crop_reaches_waiting_uploads_and_names_near_copies(clinic, tmp_path):
+    staging.stage(staging.new_staging(clinic), [("face.jpg", io.BytesIO(camera_jpeg(0)))])
+    copy = write_files(tmp_path / "copy", {"copy.png": saved(pixels(0))})
+    assert run("import", clinic.folder, copy, "--patient", f"{MARKER}-id0") == 0
+    said = cropping.crop_photo(clinic, 1, 10, 20, 90, 110).sentences()
+    cropping.crop_photo(clinic, 1, 5, 6, 75, 80)
+    assert camera_jpeg(0)[-300:] not in all_bytes(clinic.folder) and "look at photo-00007" in said[1]
+    earlier = [(one.shape, one.corner) for one in photos.uncropped_files(clinic)[1]]
+    assert earlier == [(SHAPE, (15, 26)), ((80, 90), (5, 6))]
+
+
+def test_an_erasure_stops_other_work_and_waits_for_it(clinic):
+    photo, began = photos.get_photo(clinic, 1), threading.Event()
+
+    def work():
+        with holding(clinic) as progress:
+            began.set()
+            try:
+                while True:
+                    progress(0.5, "Working")
+                    time.sleep(0.01)
+            finally:
+                time.sleep(0.2)
+                write_atomically(clinic.folder / "jobs/1/last words", photo.patient.encode())
+
+    with ThreadPoolExecutor() as pool:
+        working = pool.submit(work)
+        began.wait()
+        erasing.withdraw_patient(clinic, photo.patient)
+    assert isinstance(working.exception(), Cancelled)
+    assert photo.patient.encode() not in all_bytes(clinic.folder)
+
+
+def test_what_is_computed_during_an_erasure_is_not_cached(clinic):
+    photo = photos.get_photo(clinic, 1)
+
+    def compute():
+        erasing.withdraw_patient(clinic, photo.patient)
+        return np.arange(3)
+
+    clinic.cache.get(photo.sha256, "features", compute)
+    assert photo.sha256.encode() not in all_bytes(clinic.folder)
+
+
+def test_an_import_that_never_committed_leaves_no_original_after_an_erasure(clinic):
+    with pytest.raises(KeyboardInterrupt), clinic.transaction():
+        photos.add_photo(clinic, camera_jpeg(9), "a.jpg", 1, SHAPE)
+        raise KeyboardInterrupt
+    assert check_study(clinic) == []
+    erasing.withdraw_patient(clinic, f"{MARKER}-id0")
+    assert camera_jpeg(9) not in all_bytes(clinic.folder)
+
+
+def test_the_next_opening_completes_an_erasure_and_says_so(clinic, monkeypatch, caplog):
+    def full_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sweeping, "when_free", full_disk)
+        done, unfinished, *_ = erasing.withdraw_patient(clinic, f"{MARKER}-id0").sentences()
+    assert "is withdrawn" in done and "open it again" in unfinished
+    assert camera_jpeg(0) in all_bytes(clinic.folder)
+    assert run("check", clinic.folder) == 0
+    assert "now complete" in caplog.text and "patient-0001" in sweeping.notice(clinic)
+    assert camera_jpeg(0) not in all_bytes(clinic.folder)
+
+
+@pytest.mark.parametrize("next_step", ["backup", "restore", "withdraw"])
+def test_what_a_killed_backup_left_goes_with_the_next_run(clinic, tmp_path, next_step):
+    saved_to, left = tmp_path / "saved", tmp_path / "left"
+
+    def keep_what_is_there(*_):
+        shutil.copytree(saved_to, left, dirs_exist_ok=True)
+
+    backups.back_up(clinic, saved_to / "first.zip", progress=keep_what_is_there)
+    shutil.copytree(left, saved_to, dirs_exist_ok=True)
+    assert list(saved_to.glob("*.partial"))
+    arguments = {
+        "backup": (clinic.folder, saved_to / "second.zip"),
+        "restore": (saved_to / "first.zip", saved_to / "restored"),
+        "withdraw": (clinic.folder, f"{MARKER}-id0", "--yes"),
+    }
+    assert run(next_step, *arguments[next_step]) == 0
+    assert not list(saved_to.glob("*.partial"))
 
 
 @pytest.mark.parametrize(

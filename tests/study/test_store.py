@@ -8,6 +8,7 @@ import pytest
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs.training import deal_folds, training_photos
 from tongue_core.study import splits
+from tongue_core.study.conditions import TEST_SIDE
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.models import Kind
 from tongue_core.study.people import ensure_patient, ensure_reader
@@ -33,8 +34,9 @@ def sides(study, split="default"):
 def test_a_fifth_of_each_diagnosis_is_for_testing_and_nobody_moves_later(study):
     add_patients(study, range(40))
     add_patients(study, range(40, 50), "cancer")
+    training_photos(study, Kind.SCREENING)
     before = sides(study)
-    tested = Counter(photo.diagnosis for photo in select_photos(study, "side = 'test'"))
+    tested = Counter(photo.diagnosis for photo in select_photos(study, TEST_SIDE))
     assert tested == {"normal": 8, "cancer": 2}
     add_patients(study, range(30, 80), "benign", visit="later")
     assert before.items() <= sides(study).items()

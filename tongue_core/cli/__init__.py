@@ -25,6 +25,7 @@ COMMANDS = {
     "check": "upkeep:check",
     "merge-patients": "upkeep:merge_patients",
     "withdraw": "upkeep:withdraw",
+    "erase": "upkeep:erase",
     "weights": "training:weights",
 }
 """Each command, in the order of `--help`, with its module and function in this package."""

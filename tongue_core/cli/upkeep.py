@@ -1,4 +1,4 @@
-"""The commands that look after a study: backup, restore, check, and mending or withdrawing a patient."""
+"""The commands that look after a study: backing up, checking, merging patients and erasing."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from tongue_core.errors import TongueMapError
 from tongue_core.exchange import backups
 from tongue_core.study import erasing, reassigning
 from tongue_core.study.checking import check_study
+from tongue_core.study.photos import parse_photo_study_id
 from tongue_core.study.store import Study
 
 
@@ -51,6 +52,16 @@ def merge_patients(folder: Path, patient: str, into: str) -> None:
 def withdraw(folder: Path, patient: str) -> None:
     """Remove a patient's photos, and all that came from them, for good."""
     click.echo("\n".join(erasing.withdraw_patient(Study.open(folder), patient).sentences()))
+
+
+@click.command()
+@study_argument
+@click.argument("photos", nargs=-1, required=True)
+@click.confirmation_option(prompt="This cannot be undone. Erase the photos?")
+def erase(folder: Path, photos: tuple[str, ...]) -> None:
+    """Remove PHOTOS for good, such as an ID card that came in by mistake. Name each like photo-00012."""
+    photo_ids = [parse_photo_study_id(text) for text in photos]
+    click.echo("\n".join(erasing.erase_photos(Study.open(folder), photo_ids).sentences()))
 
 
 def _report(faults: list[str]) -> None:

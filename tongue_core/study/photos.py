@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date as Date
@@ -81,6 +82,12 @@ class Uncropped:
 def photo_study_id(photo_id: int) -> str:
     """What a photo is called in anything that leaves the study."""
     return f"photo-{photo_id:05d}"
+
+
+def parse_photo_study_id(text: str) -> int:
+    if not (found := re.fullmatch(r"photo-([0-9]{1,15})", text.strip(), re.IGNORECASE)):
+        raise TongueMapError(f"{text!r} is not a photo's study id: write one like photo-00012.")
+    return int(found[1])
 
 
 def content_hash(data: bytes) -> str:
