@@ -58,7 +58,7 @@ def outlined(lesion: Array, mm_per_pixel: float, error: float, random: np.random
 
 
 def follow(cases: list[tuple[Rgb, Array]], repeats: int, seed: int, strength: float) -> None:
-    tally: Counter[tuple[object, ...]] = Counter()
+    tally: Counter[object] = Counter()
     seconds = []
     for number, (pixels, lesion) in enumerate(cases * repeats):
         for ratio in (1, 1.5):
@@ -81,7 +81,7 @@ def follow(cases: list[tuple[Rgb, Array]], repeats: int, seed: int, strength: fl
                 View(picture, lesion.shape, drawn.lesion.pixels(lesion.shape))
                 for picture, drawn in zip((pixels, later_pixels), drawings[0.05], strict=True)
             ]
-            alignment = align(*views)
+            alignment = align(views[0], views[1])
             seconds.append(time.perf_counter() - started)
             tally["aligned"] += alignment is not None
             for error, (earlier, later) in drawings.items():

@@ -62,6 +62,16 @@ def seen_again(
     return np.clip(lit, 0, 255).astype(np.uint8), cv2.remap(mask, across, down, cv2.INTER_NEAREST), zoom
 
 
+def with_ruler(pixels: Rgb, mm_per_pixel: float) -> Rgb:
+    """With a 20 mm ruler in the bottom left corner."""
+    picture, bottom, millimetre = pixels.copy(), len(pixels) - 12, 1 / mm_per_pixel
+    cv2.rectangle(picture, (10, bottom - 30), (round(30 + 20 * millimetre), bottom), (236, 240, 240), -1)
+    for tick in range(21):
+        x, length = round(20 + tick * millimetre), 9 if tick % 5 else 18
+        cv2.line(picture, (x, bottom - 30), (x, bottom - 30 + length), (30, 30, 30))
+    return picture
+
+
 def _turn(degrees: float) -> Array:
     return np.vstack([cv2.getRotationMatrix2D((0, 0), degrees, 1), [0, 0, 1]])
 

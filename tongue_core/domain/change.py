@@ -39,6 +39,11 @@ class Measurement:
     mm_per_pixel: float | None
 
     @property
+    def scale(self) -> float:
+        """Millimetres a pixel at the lesion, or zero if that is not known."""
+        return self.lesion.scale(self.mm_per_pixel) or 0
+
+    @property
     def is_cut_off(self) -> bool:
         left, top, right, bottom = self.lesion.box
         return min(left, top, self.photo_shape[1] - right, self.photo_shape[0] - bottom) <= 0
@@ -61,21 +66,26 @@ class Change:
         return f"{self.verdict.capitalize()}: area {area} (95% range {low} to {high}), {self.reason}."
 
 
+def obstacle(earlier: Measurement, later: Measurement) -> str | None:
+    """Why these two can show no change, if they cannot."""
+    before, after = earlier.scale, later.scale
+    if not (before and after):
+        which = "the earlier photo has" if after else "the later photo has" if before else "the photos have"
+        return f"{which} no scale"
+    if earlier.lesion.is_box or later.lesion.is_box:
+        return "a box is no outline"
+    return "the lesion runs off the edge of a photo" if earlier.is_cut_off or later.is_cut_off else None
+
+
 def change_between(earlier: Measurement, later: Measurement, alignment: Alignment | None = None) -> Change:
     """`alignment` leads from the earlier photo to the later. It takes out the camera's angle and stretch."""
+    if reason := obstacle(earlier, later):
+        return Change(Verdict.UNKNOWN, reason)
     both = earlier, later
-    before, after = (each.lesion.size(each.mm_per_pixel) for each in both)
-    if before is None or after is None:
-        which = "the earlier photo has" if after else "the later photo has" if before else "the photos have"
-        return Change(Verdict.UNKNOWN, f"{which} no scale")
-    if any(each.lesion.is_box for each in both):
-        return Change(Verdict.UNKNOWN, "a box is no outline")
-    if any(each.is_cut_off for each in both):
-        return Change(Verdict.UNKNOWN, "the lesion runs off the edge of a photo")
-
+    before, after = (each.lesion.area_pixels * each.scale**2 for each in both)
     outlines = math.hypot(*(_outline_error(each) for each in both))
     scales = math.hypot(*(_scale_error(each) for each in both))
-    by_scale = math.log(after.area_mm2 / before.area_mm2)
+    by_scale = math.log(after / before)
     stretch = _stretch(earlier.lesion, alignment) if alignment and alignment.verified else None
     if stretch is None:
         return _judged(by_scale, math.hypot(outlines, scales), "from the scales alone")
@@ -93,7 +103,7 @@ def _judged(log_ratio: float, error: float, reason: str) -> Change:
 
 def _outline_error(measurement: Measurement) -> float:
     lesion = measurement.lesion
-    edge_pixels = max(0.5, EDGE_ERROR_MM / (lesion.scale(measurement.mm_per_pixel) or math.inf))
+    edge_pixels = max(0.5, EDGE_ERROR_MM / measurement.scale)
     radius = math.sqrt(lesion.area_pixels / math.pi)
     return math.hypot(OUTLINE_ERROR, 2 * edge_pixels / radius)
 

@@ -14,6 +14,8 @@ from tongue_core.domain.alignment import Alignment
 from tongue_core.domain.arrays import Array, Rgb, fitted_shape, resize, resize_mask
 from tongue_core.errors import TongueMapError
 
+REVISION = 1
+"""Raise it with any change here, so that no cached alignment is taken for a new one."""
 LONG_SIDE = 640
 _KEYPOINTS = 2500
 _FEWEST_KEYPOINTS = 7

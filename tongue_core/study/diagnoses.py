@@ -60,7 +60,7 @@ def merge_classes(study: Study, name: str, into: str) -> int:
     The old diagnoses are kept as history, so that scores which were frozen on them stay as they are.
     """
     with study.transaction() as db:
-        old, new = _known_class(study, name), _known_class(study, into)
+        old, new = known_class(study, name), known_class(study, into)
         if old == new:
             raise TongueMapError("Merging needs two different classes: choose two.")
         changed = study.value(
@@ -114,7 +114,7 @@ def add_diagnosis(
         return
     reading = Reading(photo_id, reader_id, adjudication)
     with study.transaction():
-        opinion = Opinion(_known_class(study, diagnosis), basis)
+        opinion = Opinion(known_class(study, diagnosis), basis)
         if opinion != opinion_of(readings.load_log(study, reading)):
             readings.append(study, reading, [Entry(Action.DIAGNOSE, opinion=opinion)])
         count_opinion(study, reading, opinion)
@@ -131,7 +131,7 @@ def overrule(study: Study, photo_id: int, reader_id: int, diagnosis: str, basis:
 def count_opinion(study: Study, reading: Reading, opinion: Opinion | None) -> None:
     """Make this the reading's finished diagnosis, or with None leave it without one."""
     with study.transaction():
-        opinion = opinion and Opinion(_known_class(study, opinion.diagnosis), opinion.basis)
+        opinion = opinion and Opinion(known_class(study, opinion.diagnosis), opinion.basis)
         leading = _leading_opinion(study, reading.photo_id)
         # An adjudication that is finished again outranks those made since.
         reasserted = opinion and reading.adjudication and leading and leading[1] != reading
@@ -163,8 +163,8 @@ def record_histology(
 ) -> None:
     """Keep a laboratory's finding, in place of any earlier one. `reader_id` is whoever enters it."""
     with study.transaction():
-        name, known = _known_class(study, diagnosis), histology_of(study, photo_id)
-        date = date and _past_day(date)
+        name, known = known_class(study, diagnosis), histology_of(study, photo_id)
+        date = date and past_day(date)
         if known and known.diagnosis == name:
             # The ground truth is the same, so no model or score turns stale.
             study.write(
@@ -193,7 +193,7 @@ def histology_of(study: Study, photo_id: int) -> Histology | None:
     return Histology(*rows[0]) if rows else None
 
 
-def _known_class(study: Study, diagnosis: str) -> str:
+def known_class(study: Study, diagnosis: str) -> str:
     name, classes = class_name(diagnosis), study_diagnoses(study).classes
     if name not in classes and name not in merged_classes(study):
         raise TongueMapError(
@@ -203,7 +203,7 @@ def _known_class(study: Study, diagnosis: str) -> str:
     return name if name in classes else merged_classes(study)[name]
 
 
-def _past_day(text: str) -> str:
+def past_day(text: str) -> str:
     try:
         day = datetime.date.fromisoformat(text)
     except ValueError as error:

@@ -1,0 +1,108 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.visits import LEFT, RIGHT, add_visit
+from tongue_core.domain.lesion_details import LesionDetails
+from tongue_core.domain.sites import Site
+from tongue_core.domain.strokes import Action, Entry, Mark
+from tongue_core.errors import TongueMapError
+from tongue_core.study import lesion_records as records
+from tongue_core.study import lesions, readings
+from tongue_core.study.biopsies import add_biopsy, patient_biopsies, remove_biopsy
+from tongue_core.study.diagnoses import record_histology
+from tongue_core.study.lesion_records import patient_lesions
+from tongue_core.study.people import ensure_reader
+from tongue_core.study.photos import get_photo
+from tongue_core.study.readings import Reading
+from tongue_core.study.visits import patient_visits
+
+PATIENT = READER = 1
+
+
+def test_visits_are_ordered_by_date_and_else_by_what_their_names_say(study):
+    for name in ("6 months", "after biopsy", "baseline", "12 months", "3 months", "2 weeks"):
+        add_visit(study, visit=name)
+    visits = patient_visits(study, PATIENT)
+    assert [one.name for one in visits] == [
+        "baseline",
+        "2 weeks",
+        "3 months",
+        "6 months",
+        "12 months",
+        "after biopsy",
+    ]
+    assert visits[0].is_before(visits[1]) and not visits[0].is_before(visits[-1])
+    for date in ("2025-10-01", "2024-12-31", "2025-10-01"):
+        add_visit(study, patient="B", date=date)
+    assert [(one.title, len(one.photos)) for one in patient_visits(study, 2)] == [
+        ("31 Dec 2024", 1),
+        ("1 Oct 2025", 2),
+    ]
+
+
+def test_a_match_can_be_made_and_taken_back_without_touching_a_reading(study):
+    photos = [add_visit(study, LEFT, date=date, type="ulcer") for date in ("2025-01-01", "2025-02-01")]
+    first, second = patient_lesions(study, PATIENT)
+    add_biopsy(study, second, READER, "Traumatic ulcer")
+    records.join_lesions(study, patient_lesions(study, PATIENT)[1], first)
+    (record,) = patient_lesions(study, PATIENT)
+    assert (record.title, len(record.sightings)) == ("Lesion 1: ulcer", 2)
+    assert [one.lesion_uid for one in patient_biopsies(study, PATIENT)] == [record.uid]
+    records.split_off(study, record, record.sightings[1])
+    first, second = patient_lesions(study, PATIENT)
+    assert records.kept_apart(study, PATIENT) == {frozenset((first.uid, second.uid))}
+    assert [get_photo(study, photo.id) for photo in photos] == photos
+
+
+def test_the_latest_word_counts_whether_it_is_the_records_or_the_readers(study):
+    photo = add_visit(study, LEFT, RIGHT, site="left cheek", type="ulcer")
+    left, right = patient_lesions(study, PATIENT)
+    assert left.title == "Lesion 1: ulcer, left buccal mucosa"
+    records.describe_lesion(study, left, replace(left.details, type="mass", site=Site.LIP))
+    reading = Reading(photo.id, READER)
+    assert [one.details.type for one in lesions.lesions_of_reading(study, reading)] == ["mass", "ulcer"]
+    uid = patient_lesions(study, PATIENT)[0].uid
+
+    mark = Mark("0", 20, 20, LesionDetails(type="lichen planus").to_json())
+    readings.append(study, reading, [Entry(Action.MARK, marks=(mark,))])
+    readings.finish(study, reading)
+    assert (patient_lesions(study, PATIENT)[0].uid, lesions.lesion_types(study)[-1]) == (uid, "lichen planus")
+    assert patient_lesions(study, PATIENT)[0].details.type == "lichen planus"
+    with pytest.raises(TongueMapError, match="changed meanwhile"):
+        records.describe_lesion(study, right, LesionDetails(type="mass"))
+
+
+def test_a_second_reader_sees_no_lesion_of_a_photo_that_they_have_not_read(study):
+    photo = add_visit(study, LEFT, type="ulcer")
+    records.describe_lesion(study, patient_lesions(study, PATIENT)[0], LesionDetails(type="mass"))
+    second = Reading(photo.id, ensure_reader(study, "B").id)
+    assert patient_lesions(study, PATIENT, second.reader_id) == []
+    readings.save_mask(study, second, readings.load_mask(study, photo.revision_id), "import", finished=False)
+    assert [one.details for one in lesions.lesions_of_reading(study, second)] == [LesionDetails()]
+
+
+def test_histology_reaches_the_visit_of_the_biopsy_and_can_be_taken_back(study):
+    dates = "2023-01-01", "2025-01-01", "2025-06-01"
+    photos = [add_visit(study, LEFT, date=date, uid="a", type="ulcer") for date in dates]
+    record_histology(study, photos[1].id, READER, "benign")
+    (record,) = patient_lesions(study, PATIENT)
+    for result, name in (("SCC", "cancer"), ("SCC", "cancer"), ("Dysplasia at the edge", "precancer")):
+        add_biopsy(study, record, READER, result, name, "2025-01-10")
+    assert [get_photo(study, photo.id).diagnosis for photo in photos] == [None, "cancer", None]
+    assert str(patient_biopsies(study, PATIENT)[0]) == "SCC (cancer), 10 Jan 2025"
+    for biopsy, left in zip(patient_biopsies(study, PATIENT), ("precancer", "benign"), strict=True):
+        remove_biopsy(study, biopsy, READER)
+        assert get_photo(study, photos[1].id).diagnosis == left
+
+
+def test_a_harmless_biopsy_does_not_clear_the_photos_other_lesion(study):
+    photo = add_visit(study, LEFT, RIGHT)
+    add_biopsy(study, patient_lesions(study, PATIENT)[0], READER, "Fibroma", "benign")
+    assert get_photo(study, photo.id).diagnosis is None
+
+
+def test_the_list_of_types_can_be_edited_but_keeps_those_in_use(study):
+    add_visit(study, LEFT, type="ulcer")
+    lesions.set_lesion_types(study, ["Fibroma", " fibroma", ""])
+    assert lesions.lesion_types(study) == ["fibroma", "ulcer"]

@@ -1,0 +1,30 @@
+"""Small photos with square lesions, for tests of a patient's record."""
+
+import numpy as np
+
+from tongue_core.domain.classes import Label
+from tongue_core.domain.encoding import encode_png
+from tongue_core.domain.lesion_details import LesionDetails
+from tongue_core.domain.strokes import Mark, box_pixels
+from tongue_core.study.people import ensure_patient, ensure_reader
+from tongue_core.study.photos import add_photo, count_photos, get_photo
+from tongue_core.study.readings import Reading, save_mask
+
+SHAPE = (120, 160)
+LEFT, RIGHT = (10, 10, 50, 40), (90, 50, 150, 110)
+
+
+def add_visit(study, *squares, patient="A", boxes=(), uid=None, type=None, **facts):
+    """A photo of noise, read by the reader A. Each square gets a mark, with its place as the key."""
+    number = count_photos(study)
+    pixels = np.random.default_rng(number).integers(60, 200, (*SHAPE, 3), np.uint8)
+    patient_id, reader = ensure_patient(study, patient), ensure_reader(study, "A")
+    photo_id = add_photo(study, encode_png(pixels), f"visit{number}.png", patient_id, SHAPE, **facts)
+    if squares:
+        mask = np.zeros(SHAPE, np.uint8)
+        for square in squares:
+            mask[box_pixels(square)] = Label.ABNORMAL
+        details = LesionDetails(uid, type).to_json()
+        marks = [Mark(str(at), x + 10, y + 10, details) for at, (x, y, _, _) in enumerate(squares)]
+        save_mask(study, Reading(photo_id, reader.id), mask, "import", boxes=boxes, marks=marks)
+    return get_photo(study, photo_id)

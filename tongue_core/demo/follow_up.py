@@ -1,0 +1,51 @@
+"""The demo's patient with three visits: a white patch that holds still for three months and then grows."""
+
+import numpy as np
+
+from tongue_core.demo.pictures import synthetic_tongue
+from tongue_core.demo.visits import grown, seen_again, with_ruler
+from tongue_core.domain.classes import Label
+from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.domain.lesion_details import LesionDetails
+from tongue_core.domain.outlined import outlined_lesions
+from tongue_core.domain.sites import Site
+from tongue_core.domain.strokes import Mark
+from tongue_core.study.biopsies import add_biopsy
+from tongue_core.study.lesion_records import patient_lesions
+from tongue_core.study.patient_details import set_consent
+from tongue_core.study.people import ensure_patient, look_up_patient
+from tongue_core.study.photos import add_photo
+from tongue_core.study.readings import Reading, save_mask
+from tongue_core.study.store import Study
+
+PATIENT = "SYN-FOLLOW-UP"
+VISITS = (("2025-01-14", "baseline", 1), ("2025-04-15", "3 months", 1.04), ("2025-07-15", "6 months", 1.6))
+"""Each visit's date and name, and the lesion's area beside its first."""
+MM_PER_PIXEL = 0.13
+_SEED = 104
+_DETAILS = LesionDetails("demo", "leukoplakia", Site.DORSAL_TONGUE, note="Homogeneous. Does not rub off.")
+
+
+def add_followed_patient(study: Study, reader_id: int) -> None:
+    """Call `settle_sides` afterwards."""
+    if look_up_patient(study, PATIENT):
+        return
+    first, first_mask = synthetic_tongue(_SEED, "precancer")
+    with study.transaction():
+        patient_id = ensure_patient(study, PATIENT)
+        for number, (date, visit, area_ratio) in enumerate(VISITS):
+            pixels, lesion = grown(first, first_mask == Label.ABNORMAL, area_ratio)
+            mask = np.where(lesion, np.uint8(Label.ABNORMAL), first_mask)
+            random = np.random.default_rng([_SEED, number])
+            pixels, mask, zoom = seen_again(pixels, mask, random, strength=0.5 if number else 0)
+            scale = MM_PER_PIXEL / zoom
+            data, name = encode_jpeg(with_ruler(pixels, scale)), f"synthetic-visit-{number + 1}.jpg"
+            photo_id = add_photo(
+                study, data, name, patient_id, mask.shape, visit=visit, date=date, mm_per_pixel=scale
+            )
+            set_consent(study, [photo_id], True)
+            largest = max(outlined_lesions(mask), key=lambda one: one.area_pixels)
+            marks = [Mark("demo", *largest.anchor, _DETAILS.to_json())]
+            save_mask(study, Reading(photo_id, reader_id), mask, "import", marks=marks)
+        record = patient_lesions(study, patient_id)[0]
+        add_biopsy(study, record, reader_id, "Moderate epithelial dysplasia", "precancer", "2025-07-22")
