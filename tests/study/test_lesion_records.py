@@ -10,11 +10,14 @@ from tongue_core.errors import TongueMapError
 from tongue_core.study import lesion_records as records
 from tongue_core.study import lesions, readings
 from tongue_core.study.biopsies import add_biopsy, patient_biopsies, remove_biopsy
+from tongue_core.study.cropping import crop_photo
 from tongue_core.study.diagnoses import record_histology
+from tongue_core.study.erasing import withdraw_patient
 from tongue_core.study.lesion_records import patient_lesions
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import get_photo
 from tongue_core.study.readings import Reading
+from tongue_core.study.reassigning import assign, merge_patients
 from tongue_core.study.visits import patient_visits
 
 PATIENT = READER = 1
@@ -106,3 +109,23 @@ def test_the_list_of_types_can_be_edited_but_keeps_those_in_use(study):
     add_visit(study, LEFT, type="ulcer")
     lesions.set_lesion_types(study, ["Fibroma", " fibroma", ""])
     assert lesions.lesion_types(study) == ["fibroma", "ulcer"]
+
+
+def test_a_record_follows_a_crop_and_a_merge_and_is_erased_with_its_patient(study):
+    photo = add_visit(study, LEFT, RIGHT)
+    add_visit(study, patient="B")
+    records.describe_lesion(study, patient_lesions(study, PATIENT)[1], LesionDetails(note="private note"))
+    add_biopsy(study, patient_lesions(study, PATIENT)[1], READER, "private finding")
+    crop_photo(study, photo.id, 45, 80, 120, 160)
+    merge_patients(study, "A", "B")
+    (record,) = patient_lesions(study, 2)
+    assert (record.details.note, patient_biopsies(study, 2)[0].lesion_uid) == ("private note", record.uid)
+    withdraw_patient(study, "B")
+    assert not any(b"private" in path.read_bytes() for path in study.folder.rglob("*") if path.is_file())
+
+
+def test_histology_stays_with_the_patient_when_a_photo_moves(study):
+    photo = add_visit(study, LEFT)
+    add_biopsy(study, patient_lesions(study, PATIENT)[0], READER, "Fibroma")
+    assign(study, [photo.id], patient="B")
+    assert (len(patient_biopsies(study, PATIENT)), patient_biopsies(study, 2)) == (1, [])

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from tongue_core.demo.follow_up import add_followed_patient
 from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.domain.examples import Diagnoses
@@ -11,6 +12,7 @@ from tongue_core.jobs.training import train
 from tongue_core.study.background import task
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.models import Kind, find_model
+from tongue_core.study.patient_details import set_consent
 from tongue_core.study.people import ensure_patient, ensure_reader
 from tongue_core.study.photos import add_photo, content_hash, find_photo
 from tongue_core.study.readings import Reading, save_mask
@@ -50,7 +52,7 @@ def add_synthetic_photos(
             photo_id = add_photo(
                 study, data, f"synthetic-{number + 1:03d}.jpg", patient_id, mask.shape, columns=site
             )
-            study.write("UPDATE photos SET consented = 1 WHERE id = ?", (photo_id,))
+            set_consent(study, [photo_id], True)
             add_diagnosis(study, photo_id, reader.id, diagnosis, Basis.PHOTO_ONLY)
             if painted is None or number < painted:
                 save_mask(study, Reading(photo_id, reader.id), mask, "import")
@@ -65,6 +67,8 @@ def build_demo(study: Study, *, progress: Progress = silent) -> str:
     add_synthetic_photos(
         study, PATIENTS, painted=PAINTED, read_twice=READ_TWICE, progress=part(progress, 0, 0.15)
     )
+    add_followed_patient(study, ensure_reader(study, READER).id)
+    place_new_patients(study)
     for kind, start, end in ((Kind.REGIONS, 0.15, 0.7), (Kind.SCREENING, 0.7, 1)):
         if not find_model(study, f"demo {kind}"):
             train(study, kind, f"demo {kind}", progress=part(progress, start, end))

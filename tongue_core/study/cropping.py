@@ -5,6 +5,7 @@ from tongue_core.errors import TongueMapError
 from tongue_core.formats.fingerprints import fingerprint
 from tongue_core.study import near_copies
 from tongue_core.study.erasing import Erasure, erasure, find_copies
+from tongue_core.study.lesions import crop_lesions
 from tongue_core.study.photos import content_hash, find_photo, get_photo, load_pixels, write_original
 from tongue_core.study.readings import crop_readings
 from tongue_core.study.store import Study
@@ -29,6 +30,7 @@ def crop_photo(study: Study, photo_id: int, top: int, left: int, bottom: int, ri
         if get_photo(study, photo_id).sha256 != photo.sha256:
             raise TongueMapError("The photo was changed meanwhile: look at it again before cropping.")
         crop_readings(study, photo_id, top, left, bottom, right)
+        crop_lesions(study, photo_id, top, left)
         db.execute(
             "UPDATE photos SET sha256 = ?, height = ?, width = ? WHERE id = ?",
             (content_hash(data), *pixels.shape[:2], photo_id),

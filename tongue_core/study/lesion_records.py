@@ -144,9 +144,3 @@ def keep_apart(study: Study, record: LesionRecord, other: LesionRecord) -> None:
 def kept_apart(study: Study, patient_id: int) -> set[frozenset[str | None]]:
     rows = study.rows("SELECT uid, other_uid FROM distinct_lesions WHERE patient_id = ?", (patient_id,))
     return set(map(frozenset, rows))
-
-
-def merge_lesion_records(study: Study, patient_id: int, into_id: int) -> None:
-    """Call when two patients are merged, before the first is deleted."""
-    for table in ("biopsies", "distinct_lesions"):
-        study.write(f"UPDATE {table} SET patient_id = ? WHERE patient_id = ?", (into_id, patient_id))

@@ -101,11 +101,12 @@ def forget_alias(study: Study, code: str) -> None:
 
 
 def remove_if_empty(study: Study, patient_id: int) -> None:
-    """A patient with no photo is kept only for their details or their earlier ids."""
+    """A patient with no photo is kept only for their details, their earlier ids or their histology."""
     study.write(
         """DELETE FROM patients WHERE id = :id AND details = '{}'
            AND NOT EXISTS (SELECT 1 FROM photos WHERE patient_id = :id)
-           AND NOT EXISTS (SELECT 1 FROM aliases WHERE patient_id = :id)""",
+           AND NOT EXISTS (SELECT 1 FROM aliases WHERE patient_id = :id)
+           AND NOT EXISTS (SELECT 1 FROM biopsies WHERE patient_id = :id)""",
         {"id": patient_id},
     )
 

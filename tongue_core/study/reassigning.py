@@ -56,7 +56,7 @@ def merge_patients(study: Study, code: str, into: str) -> list[str]:
         photos = select_photos(study, of_patient(source.id))
         details = patient_details.details_of(study, source.id) | patient_details.details_of(study, target.id)
         db.execute("UPDATE patients SET details = ? WHERE id = ?", (json.dumps(details), target.id))
-        for table in ("photos", "aliases", "former_photos"):
+        for table in ("photos", "aliases", "former_photos", "biopsies", "distinct_lesions"):
             db.execute(
                 f"UPDATE OR IGNORE {table} SET patient_id = ? WHERE patient_id = ?", (target.id, source.id)
             )
