@@ -15,16 +15,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tongue_core.errors import TongueMapError
     from tongue_core.exchange.importing import import_files
+    from tongue_core.jobs.outlining import outline_lesion
     from tongue_core.jobs.training import train
     from tongue_core.reporting.photo_answers import predict
     from tongue_core.study.store import Study
 
-__all__ = ["Study", "TongueMapError", "import_files", "predict", "train"]
+__all__ = ["Study", "TongueMapError", "import_files", "outline_lesion", "predict", "train"]
 
 _MODULES = {
     "Study": "study.store",
     "TongueMapError": "errors",
     "import_files": "exchange.importing",
+    "outline_lesion": "jobs.outlining",
     "predict": "reporting.photo_answers",
     "train": "jobs.training",
 }

@@ -18,6 +18,7 @@ from tongue_core.domain.examples import Picture
 from tongue_core.domain.progress import Progress, silent
 from tongue_core.errors import TongueMapError
 from tongue_core.formats import label_pictures
+from tongue_core.formats.given_photos import read_photo_file
 from tongue_core.formats.photos import PHOTO_SUFFIXES
 from tongue_core.jobs.predicting import (
     explain_picture,
@@ -29,7 +30,7 @@ from tongue_core.methods.outline import Outline, find_outline
 from tongue_core.networks.features import network_view
 from tongue_core.reporting.answer_summaries import Concern, Summary, unassessed
 from tongue_core.reporting.overlays import tinted, with_caption
-from tongue_core.reporting.photo_answers import PICTURE_SIDE, PhotoAnswer, read_photo_file
+from tongue_core.reporting.photo_answers import PICTURE_SIDE, PhotoAnswer
 from tongue_core.runtime.cache import NO_CACHE
 from tongue_core.runtime.files import write_atomically
 from tongue_core.runtime.paths import ASSETS

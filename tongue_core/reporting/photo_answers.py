@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,11 +9,10 @@ import numpy as np
 from tongue_core.domain.answers import Answer, RegionAnswer, ScreeningAnswer
 from tongue_core.domain.arrays import Dots, Mask, Rgb, fitted_shape, resize_mask
 from tongue_core.domain.classes import Label
-from tongue_core.domain.encoding import encode_png
 from tongue_core.domain.examples import Picture
 from tongue_core.domain.lesions import FoundLesion
-from tongue_core.errors import TongueMapError, file_failure
-from tongue_core.formats.limits import check_bytes
+from tongue_core.errors import TongueMapError
+from tongue_core.formats.given_photos import GivenPhoto, given_file
 from tongue_core.formats.photos import decode_photo, photo_shape
 from tongue_core.jobs.predicting import AnyModel, Finder, GradCam, explain_file, named_model
 from tongue_core.reporting.answer_summaries import (
@@ -164,13 +162,13 @@ class PhotoAnswer:
         return fields | {"dots": dots, "abnormal_share": raw.abnormal_share}
 
 
-def predict(study: Study, model: AnyModel | str, photo: Path | str | Rgb) -> PhotoAnswer:
+def predict(study: Study, model: AnyModel | str, photo: GivenPhoto) -> PhotoAnswer:
     """What one of the study's models, or the built-in `"finder"`, says of a photo.
 
     The photo is a file, or a uint8 RGB array of shape (height, width, 3). It is not added to the study.
     """
     model = named_model(study, model) if isinstance(model, str) else model
-    name, data = _photo_file(photo)
+    name, data = given_file(photo)
     answer, grad_cam = explain_file(study, model, data, name)
     return PhotoAnswer(name, model, answer, undecoded_picture(data, name), grad_cam)
 
@@ -178,25 +176,6 @@ def predict(study: Study, model: AnyModel | str, photo: Path | str | Rgb) -> Pho
 def undecoded_picture(data: bytes, name: str) -> Picture:
     """A picture that keeps the file and no pixels, so that many answers can be held at once."""
     return Picture("", *photo_shape(data, name), lambda long_side: decode_photo(data, name, long_side))
-
-
-def read_photo_file(path: Path) -> bytes:
-    try:
-        check_bytes(path.stat().st_size, path.name)
-        return path.read_bytes()
-    except OSError as error:
-        raise TongueMapError(file_failure(error)) from error
-
-
-def _photo_file(photo: Path | str | Rgb) -> tuple[str, bytes]:
-    if not isinstance(photo, np.ndarray):
-        path = Path(photo).expanduser()
-        return path.name, read_photo_file(path)
-    if photo.dtype != np.uint8 or photo.shape[2:] != (3,) or not photo.size:
-        raise TongueMapError(
-            f"The array is {photo.dtype} of shape {photo.shape}: give uint8 of shape (height, width, 3)."
-        )
-    return "The array", encode_png(photo)
 
 
 def _lesion_json(lesion: FoundLesion) -> dict[str, Any]:
