@@ -98,7 +98,10 @@ def trace(embedding: Array, prompt: Prompt, threshold: float = THRESHOLD) -> lis
     sides = prompt.part[2:] - corner
     (x0, y0), (x1, y1) = (np.reshape(prompt.box, (2, 2)) - corner) / sides
     box = x0, y0, x1, y1
-    clicks = [Click(*((click[:2] - corner) / sides), click.inside) for click in prompt.clicks]
+    clicks = [
+        Click((x - corner[0]) / sides[0], (y - corner[1]) / sides[1], inside)
+        for x, y, inside in prompt.clicks
+    ]
     clicks = [click for click in clicks if min(click[:2]) >= 0 and max(click[:2]) <= 1]
     logits = sam.decode(embedding, box)[0][0]
     if clicks:
@@ -128,7 +131,7 @@ def _region(scores: Array, box: Box, clicks: list[Click]) -> Array:
     reach = 0.5 + OVERHANG
     near = (abs(across - (x0 + x1) / 2) < reach * (x1 - x0)) & (abs(down - (y0 + y1) / 2) < reach * (y1 - y0))
     pieces, count = ndimage.label(near & (scores > 0))
-    largest = 1 + np.bincount(pieces.ravel())[1:].argmax() if count else 1
+    largest = 1 + int(np.bincount(pieces.ravel())[1:].argmax()) if count else 1
     region = np.isin(pieces, [largest, *(pieces[cell] for cell in cells if pieces[cell])])
     gaps, _ = ndimage.label(np.pad(~region, 1, constant_values=True))
     kept_gaps = [gaps[0, 0], *(gaps[row + 1, column + 1] for row, column in cells)]
