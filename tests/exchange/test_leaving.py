@@ -1,24 +1,37 @@
 """Exports, model files, backups and packages."""
 
+import json
 import shutil
 import zipfile
 
 import numpy as np
 import pytest
 
-from tests.clinic import MARKER, all_bytes, dicom, dump, labels, pixels, run, truths, write_files
-from tongue_core.domain.strokes import Action, Entry
+from tests.clinic import MARKER, all_bytes, camera_jpeg, dicom, dump, labels, pixels, run, truths, write_files
+from tongue_core.domain.strokes import Action, Entry, Mark
 from tongue_core.errors import TongueMapError
 from tongue_core.evaluation.records import score_photos
 from tongue_core.exchange import backups, model_files, packages, returns
 from tongue_core.exchange.import_choices import ImportChoices
 from tongue_core.exchange.importing import import_files
 from tongue_core.jobs.predicting import predict_file
-from tongue_core.study import cropping, erasing, models, photos, readings, reviews, send_backs, stored_answers
+from tongue_core.study import (
+    cropping,
+    diagnoses,
+    erasing,
+    models,
+    photos,
+    readings,
+    reviews,
+    send_backs,
+    sent_packages,
+    stored_answers,
+)
 from tongue_core.study.diagnoses import Basis, add_diagnosis, own_diagnosis
 from tongue_core.study.people import ensure_reader, list_readers
 from tongue_core.study.photos import load_pixels, select_photos
 from tongue_core.study.readings import Reading, save_mask
+from tongue_core.study.received_package import has_unsent_work
 from tongue_core.study.store import Study
 
 LABELS_AT = {"masks": "labels", "labelme": "labels", "coco": "annotations.json"}
@@ -138,6 +151,89 @@ def test_returned_work_merges_by_revision_and_only_once(clinic, abroad, tmp_path
     assert np.array_equal(readings.load_mask(clinic, returned[-1].id), labels(12))
     assert own_diagnosis(clinic, 3, ensure_reader(clinic, "Reader B").id)[0] == "benign"
     assert np.array_equal(truths(clinic)[2], labels(2)) and photos.get_photo(clinic, 3).diagnosis == "cancer"
+
+
+def test_boxes_lesion_marks_and_a_scale_come_back(clinic, abroad, tmp_path):
+    mask, box = labels(11), (100.0, 4.0, 120.0, 16.0)
+    mask[4:16, 100:120] = 2
+    mark = Mark("a", 110.5, 10.5, {"uid": "u1", "type": "ulcer", "note": "Firm", "measured_mm": 7.5})
+    save_mask(abroad, Reading(3, 1), mask, "test", boxes=[box], marks=[mark])
+    photos.set_scale(abroad, 3, 0.25)
+    come_back(abroad, clinic, tmp_path / "w.zip")
+    returned = readings.list_revisions(clinic, 3)[-1].id
+    assert (readings.load_boxes(clinic, returned), readings.load_marks(clinic, returned)) == ((box,), (mark,))
+    assert photos.get_photo(clinic, 3).mm_per_pixel == 0.25
+
+
+def test_a_diagnosis_that_was_taken_back_stays_so_in_whatever_order_files_are_merged(
+    clinic, abroad, tmp_path
+):
+    for photo_id in (2, 3):
+        add_diagnosis(abroad, photo_id, 1, "benign", Basis.PHOTO_ONLY)
+    returns.return_work(abroad, tmp_path / "early.zip")
+    diagnoses.count_opinion(abroad, Reading(2, 1), None)
+    add_diagnosis(abroad, 3, 1, "precancer", Basis.CLINICAL)
+    returns.return_work(abroad, tmp_path / "late.zip")
+    for order in (("early", "late"), ("late", "early")):
+        home = Study.open(shutil.copytree(clinic.folder, tmp_path / order[0]))
+        for name in order:
+            returns.merge_work(home, tmp_path / f"{name}.zip")
+        reader = ensure_reader(home, "Reader B").id
+        assert [own_diagnosis(home, n, reader) for n in (2, 3)] == [None, ("precancer", "clinical")]
+        assert not readings.is_draft(home, Reading(2, reader)) and len(list_readers(home)) == 2
+
+
+def test_histology_comes_back_with_its_date_but_never_over_the_studys_own(clinic, abroad, tmp_path):
+    diagnoses.record_histology(clinic, 2, 1, "normal")
+    for photo_id in (2, 3, 5):
+        diagnoses.record_histology(abroad, photo_id, 1, "benign", "2024-04-01")
+    assert "other histology for photo-00002" in come_back(abroad, clinic, tmp_path / "1.zip")[1]
+    diagnoses.record_histology(abroad, 3, 1, "precancer", "2024-05-02")
+    diagnoses.remove_histology(abroad, 5)
+    come_back(abroad, clinic, tmp_path / "2.zip")
+    assert [diagnoses.histology_of(clinic, n) for n in (2, 3, 5)] == [
+        diagnoses.Histology("normal", None),
+        diagnoses.Histology("precancer", "2024-05-02"),
+        None,
+    ]
+
+
+def test_two_colleagues_get_different_photos_and_what_is_out_is_listed(study, tmp_path):
+    files = {f"{n}.jpg": camera_jpeg(n) for n in range(8)}
+    assert run("import", study.folder, write_files(tmp_path / "in", files), "--patient", "P") == 0
+
+    def send(name):
+        return run("package", "send", study.folder, tmp_path / f"{name}.zip", "--to", name, "--count", 4)
+
+    assert (send("B"), send("C")) == (0, 0) and "all are out" in send("D")
+    first, second = (packages.open_package(tmp_path / f"{name}.zip", tmp_path / name) for name in "BC")
+    assert sorted(photos.select_photo_ids(first) + photos.select_photo_ids(second)) == list(range(1, 9))
+    assert not has_unsent_work(first)
+    save_mask(first, Reading(photos.select_photo_ids(first)[0], 1), labels(1), "test")
+    assert (
+        has_unsent_work(first) and come_back(first, study, tmp_path / "w.zip") and not has_unsent_work(first)
+    )
+    out = sent_packages.packages_out(study)
+    assert [(one.colleague, one.photos, one.waiting) for one in out] == [("B", 4, 3), ("C", 4, 4)]
+    sent_packages.stop_waiting(study, out[1].uid)
+    assert send("D") == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"format": 3}, "newer TongueMap"),
+        ({"photos": [{"id": 2**70, "patient": 1, "test": False}]}, "is damaged"),
+        ({"settings": {"diagnoses": "cancer"}}, "is damaged"),
+        ({"colleague": None}, "is damaged"),
+    ],
+)
+def test_a_package_with_a_wrong_manifest_gets_a_sentence(tmp_path, change, said):
+    with zipfile.ZipFile(tmp_path / "p.zip", "w") as archive:
+        manifest = {"uid": "u", "colleague": "B", "settings": {}, "photos": [], **change}
+        archive.writestr("package.json", json.dumps(manifest))
+    assert said in run("package", "open", tmp_path / "p.zip", tmp_path / "new")
+    assert [path.name for path in tmp_path.iterdir()] == ["p.zip"]
 
 
 def test_returned_work_overwrites_nothing_and_fits_or_is_left_out(clinic, abroad, tmp_path):

@@ -10,7 +10,9 @@ from tongue_core.exchange.exporting import LabelFormat, export_study
 from tongue_core.formats.limits import check_bytes
 from tongue_core.study import preferences
 from tongue_core.study.models import get_model
-from tongue_core.study.people import ensure_reader
+from tongue_core.study.people import list_readers
+from tongue_core.study.received_package import SENDER
+from tongue_core.study.sent_packages import choose_photos
 from tongue_core.study.store import Study
 
 
@@ -71,7 +73,7 @@ def send(
     """Pack photos to be read blind, or reviewed."""
     study = Study.open(folder)
     model = get_model(study, review) if review else None
-    chosen = packages.choose_photos(study, colleague, count, second_reading=second_reading, model=model)
+    chosen = choose_photos(study, colleague, count, second_reading=second_reading, model=model)
     click.echo(packages.send_package(study, file, colleague, chosen, review, progress=TerminalProgress()))
 
 
@@ -81,7 +83,7 @@ def send(
 def open_(file: Path, folder: Path) -> None:
     """Make a new study of a package that you were sent."""
     study = packages.open_package(file, folder, progress=TerminalProgress())
-    preferences.remember(study, ensure_reader(study, study.setting("package")["colleague"]).id)
+    preferences.remember(study, next(one.id for one in list_readers(study) if one.name != SENDER))
     click.echo("The package is open: start on it with `tonguemap app`.")
 
 

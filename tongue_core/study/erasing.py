@@ -123,7 +123,7 @@ def find_copies(study: Study, photos: Sequence[Photo], record: Erasure) -> None:
     erased = {photo.id for photo in photos}
     others = {copy.id for photo in photos for copy in near_copies.near_copies_of(study, photo.id)}
     record.near_copies = [photo_study_id(photo_id) for photo_id in sorted(others - erased)]
-    sent = defaultdict(set)
+    sent: dict[str, set[str]] = defaultdict(set)
     chosen = with_ids(erased)
     for colleague, photo_id, patient_id in study.rows(
         f"""SELECT colleague, photos.id, sent_as FROM packages JOIN package_photos ON package_uid = uid

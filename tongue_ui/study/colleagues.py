@@ -14,6 +14,7 @@ from tongue_core.runtime.files import private_folder
 from tongue_core.runtime.paths import data_folder
 from tongue_core.study import background, preferences
 from tongue_core.study.models import list_models
+from tongue_core.study.sent_packages import choose_photos
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.navigation import go_to
@@ -39,9 +40,7 @@ def send(study: Study) -> None:
     count = st.number_input("Photos, at most", 1, value=50)
     file = ask_destination(study, "New file", "package", ".zip")
     if st.button("Make the package", type="primary"):
-        chosen = packages.choose_photos(
-            study, colleague, count, second_reading=purpose == _SECOND, model=model
-        )
+        chosen = choose_photos(study, colleague, count, second_reading=purpose == _SECOND, model=model)
         options = {"colleague": colleague, "photo_ids": chosen, "model_name": model and model.name}
         background.start(
             study, "Packing", JOBS, packages.send_package, destination=take_destination(file), **options

@@ -17,6 +17,11 @@ CREATE INDEX package_photos_by_package ON package_photos (package_uid);
 -- The patient's id when the photo was sent, under which the colleague knows them.
 ALTER TABLE package_photos ADD COLUMN sent_as INTEGER;
 UPDATE package_photos SET sent_as = (SELECT patient_id FROM photos WHERE id = photo_id);
-ALTER TABLE packages ADD COLUMN returned_at TEXT;
-UPDATE packages SET returned_at = created_at
-WHERE uid IN (SELECT package_uid FROM package_photos JOIN merged USING (photo_id));
+-- Work on it has come back, or is no longer waited for.
+ALTER TABLE package_photos ADD COLUMN returned INTEGER NOT NULL DEFAULT 0;
+UPDATE package_photos SET returned = 1 WHERE photo_id IN (SELECT photo_id FROM merged);
+
+-- A study made from a package lists its photos' ids, and no longer their hashes, which would outlive an erasure.
+UPDATE settings SET value = json_set(value, '$.photos', json((
+    SELECT json_group_array(CAST(photo.key AS INTEGER)) FROM json_each(settings.value, '$.photos') AS photo)))
+WHERE key = 'package';
