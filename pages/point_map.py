@@ -5,15 +5,16 @@ import streamlit as st
 from tongue_core.study.models import Kind
 from tongue_ui.point_map import answer_view
 from tongue_ui.session import current_study
-from tongue_ui.widgets.pickers import pick_model, pick_subjects
+from tongue_ui.widgets.notices import shown_errors
+from tongue_ui.widgets.pickers import pick_model, pick_one, pick_subjects
 
 study = current_study()
 choices, view = st.columns([1, 3], gap="medium")
 with choices:
     st.title("Point map")
     model = pick_model(study, Kind.REGIONS)
-    subject = answer_view.choose(pick_subjects(study, model))
-with view:
+    subject = pick_one(pick_subjects(study, model))
+with view, shown_errors():
     if subject:
         answer_view.render(subject, model)
     else:

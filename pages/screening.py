@@ -5,6 +5,7 @@ import streamlit as st
 from tongue_core.study.models import Kind
 from tongue_ui.screening import answer_view, batch
 from tongue_ui.session import current_study
+from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.pickers import pick_model, pick_subjects
 
 study = current_study()
@@ -14,7 +15,7 @@ with choices:
     model = pick_model(study, Kind.SCREENING)
     subjects = pick_subjects(study, model)
     subject = batch.choose(subjects, model) if len(subjects) > 1 else next(iter(subjects), None)
-with view:
+with view, shown_errors():
     if subject:
         answer_view.render(subject, model)
     else:

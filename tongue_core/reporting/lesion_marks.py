@@ -58,7 +58,7 @@ def draw_lesions(photo: Rgb, lesions: Sequence[FoundLesion], shape: tuple[int, i
     """`photo` may be a smaller copy of the photo of this `shape`, in whose pixels the lesions are given."""
     picture, side = photo.copy(), max(photo.shape[:2])
     scale = np.array([photo.shape[1] / shape[1], photo.shape[0] / shape[0]])
-    thickness = max(1, round(side / 320))
+    thickness = max(1, round(side / 450))
     for mark in lesion_marks(lesions, shape):
         path = mark.path * scale
         pieces = _dashes(path, max(3, side / 90)) if mark.dashed else [path]

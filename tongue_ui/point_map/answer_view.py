@@ -1,7 +1,6 @@
 """One photo's point map. The quick first map is shown while the close looks are taken."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import streamlit as st
@@ -12,7 +11,6 @@ from tongue_core.reporting.photo_answers import PhotoAnswer
 from tongue_ui.navigation import page
 from tongue_ui.widgets import plots
 from tongue_ui.widgets.answer_notice import show_summary
-from tongue_ui.widgets.pickers import step_through
 from tongue_ui.widgets.subjects import SCREEN_SIDE, Subject, kept, note_if_seen
 
 CHART_HEIGHT = 470
@@ -24,15 +22,6 @@ class Look:
     jpeg: bytes
     answer: PhotoAnswer
     final: bool
-
-
-def choose(subjects: Sequence[Subject]) -> Subject | None:
-    """Of several uploads, the last to arrive is shown first."""
-    if len(subjects) < 2:
-        return next(iter(subjects), None)
-    places = range(len(subjects))
-    chosen = step_through(places, lambda place: subjects[place].name, f"upload_of_{len(places)}", places[-1])
-    return None if chosen is None else subjects[chosen]
 
 
 def render(subject: Subject, model: AnyModel) -> None:

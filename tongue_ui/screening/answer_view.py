@@ -22,7 +22,6 @@ PAIR_HEIGHT = 330
 
 
 def describe_model(model: AnyModel) -> None:
-    st.caption("This is a research tool. Its answer is not a diagnosis.")
     if isinstance(model, Finder):
         st.caption(
             "The finder refers a photo when it finds a lesion, and does not say what kind it is. "

@@ -10,7 +10,7 @@ from tongue_core.reporting.answer_summaries import Summary, unassessed, urgency_
 from tongue_ui.widgets.subjects import Subject
 from tongue_ui.widgets.text import plain
 
-LIST_HEIGHT = 215
+LIST_HEIGHT = 300
 
 
 def choose(uploads: Sequence[Subject], model: AnyModel) -> Subject:

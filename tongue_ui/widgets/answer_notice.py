@@ -5,6 +5,7 @@ import streamlit as st
 from tongue_core.reporting.answer_summaries import Concern, Summary
 from tongue_ui.widgets.text import plain
 
+CAUTION = "A research tool's answer is not a diagnosis."
 ICONS = {
     Concern.UNASSESSED: ":material/report:",
     Concern.REFER: ":material/flag:",
@@ -16,4 +17,5 @@ ICONS = {
 def show_summary(summary: Summary, advice: str = "") -> None:
     """Never in green, which would read as an all-clear."""
     show = st.warning if summary.refer else st.info
-    show(f"**{plain(summary.headline)}.** {plain(summary.detail)} {advice}", icon=ICONS[summary.concern])
+    words = f"**{plain(summary.headline)}.** {plain(summary.detail)} {advice} :small[{CAUTION}]"
+    show(words, icon=ICONS[summary.concern])

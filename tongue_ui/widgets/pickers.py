@@ -5,7 +5,6 @@ from typing import TypeVar
 
 import streamlit as st
 
-from tongue_core.domain.wording import counted
 from tongue_core.formats.limits import MAX_FILE_BYTES
 from tongue_core.jobs.predicting import FINDER, AnyModel
 from tongue_core.study.blinding import hidden_from
@@ -47,7 +46,15 @@ def pick_subjects(study: Study, model: AnyModel) -> list[Subject]:
     return [Subject.of_photo(study, photo)] if photo else []
 
 
-def step_through(
+def pick_one(subjects: Sequence[Subject]) -> Subject | None:
+    """Of several uploads, the first of the latest to arrive is shown first."""
+    if len(subjects) < 2:
+        return next(iter(subjects), None)
+    place = _step_through(range(len(subjects)), lambda place: subjects[place].name, "asked_upload", 0)
+    return subjects[place or 0]
+
+
+def _step_through(
     options: Sequence[Choice], describe: Callable[[Choice], str], slot: str, first: Choice | None
 ) -> Choice | None:
     """A list of photos with Previous and Next. The choice is kept in the session under `slot`."""
@@ -81,7 +88,7 @@ def _pick_photo(study: Study, split: str) -> Photo | None:
         return f"{name} · {photo.patient}{' · test patient' if photo.side is Side.TEST else ''}"
 
     first = found[0].id if found and found[0].side is not Side.TEST else None
-    chosen = step_through(list(photos), describe, "asked_photo", first)
+    chosen = _step_through(list(photos), describe, "asked_photo", first)
     return None if chosen is None else photos[chosen]
 
 
@@ -89,20 +96,23 @@ def _uploads(study: Study) -> list[Subject]:
     """They stay in the session's memory until they are cleared, so that leaving the page loses none."""
     uploads: dict[tuple[str, str], Subject] = st.session_state.setdefault("uploads", {})
     turn = st.session_state.setdefault("uploader_turn", 0)
-    files = st.file_uploader(
+    row = st.container(horizontal=True, vertical_alignment="center", key="photo_uploads")
+    files = row.file_uploader(
         "Photos",
         accept_multiple_files=True,
         max_upload_size=MAX_FILE_BYTES // 10**6,
         key=f"uploader_{turn}",
         label_visibility="collapsed",
+        width=135 if uploads else "stretch",
     )
     if files:
+        st.session_state["asked_upload"] = len(uploads)
         added = (Subject.of_upload(study, file.name, file.getvalue()) for file in files)
         uploads.update({(upload.name, upload.key): upload for upload in added})
         st.session_state["uploader_turn"] += 1  # A new key empties the uploader.
         st.rerun()
     if uploads:
-        st.button(f"Clear {counted(len(uploads), 'upload')}", on_click=uploads.clear, type="tertiary")
+        row.button(f"Clear {len(uploads)}", on_click=uploads.clear, type="tertiary")
     else:
         st.caption("Photos uploaded here are not added to the study.")
     return list(uploads.values())
