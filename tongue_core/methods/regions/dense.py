@@ -46,7 +46,7 @@ class DenseModel:
         """(SIDE, SIDE, 3), before the readout."""
         return _scores(self.head, tokens)
 
-    def predict(self, picture: Picture, cache: ArrayCache) -> RegionAnswer:
+    def predict(self, picture: Picture, cache: ArrayCache, close_look: bool = True) -> RegionAnswer:
         tokens, reason = self.gate.look(picture, cache)
         return self.readout.prediction(self.scores(tokens), picture.height, picture.width, reason)
 
