@@ -13,7 +13,7 @@ choices, view = st.columns([1, 3], gap="medium")
 with choices:
     st.title("Screening")
     model = pick_model(study, Kind.SCREENING)
-    subjects = pick_subjects(study, model)
+    subjects = pick_subjects(study, model, many=True)
     subject = batch.choose(subjects, model) if len(subjects) > 1 else next(iter(subjects), None)
 with view, shown_errors():
     if subject:

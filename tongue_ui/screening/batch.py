@@ -1,4 +1,4 @@
-"""Many uploads as one list, the most urgent first."""
+"""Many photos as one list, the most urgent first."""
 
 from collections.abc import Sequence
 
@@ -7,40 +7,41 @@ import streamlit as st
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs.predicting import AnyModel
 from tongue_core.reporting.answer_summaries import Summary, unassessed, urgency_csv
+from tongue_core.runtime.error_log import explain
 from tongue_ui.widgets.subjects import Subject
 from tongue_ui.widgets.text import plain
 
 LIST_HEIGHT = 300
 
 
-def choose(uploads: Sequence[Subject], model: AnyModel) -> Subject:
-    screened = sorted(zip(uploads, _screen(uploads, model), strict=True), key=lambda pair: -pair[1].urgency)
+def choose(subjects: Sequence[Subject], model: AnyModel) -> Subject:
+    screened = sorted(zip(subjects, _screen(subjects, model), strict=True), key=lambda pair: -pair[1].urgency)
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.write(f"**{sum(summary.refer for _, summary in screened)} of {len(screened)}** need a clinician.")
-        table = urgency_csv((upload.name, summary) for upload, summary in screened)
+        table = urgency_csv((subject.name, summary) for subject, summary in screened)
         st.download_button("CSV", table, "screening.csv", icon=":material/download:", on_click="ignore")
     place = st.container(height=LIST_HEIGHT).radio(
         "Photos by urgency",
         range(len(screened)),
-        format_func=lambda place: f"**{screened[place][1].headline}:** {plain(screened[place][0].name)}",
+        format_func=lambda place: f"**{screened[place][1].headline}:** {plain(screened[place][0].title)}",
         captions=[plain(summary.detail) for _, summary in screened],
-        key=f"urgency_{hash(tuple(upload.question(model) for upload in uploads))}",
+        key=f"urgency_{hash(tuple(subject.question(model) for subject in subjects))}",
         persist_state="session",
         label_visibility="collapsed",
     )
     return screened[place][0]
 
 
-def _screen(uploads: Sequence[Subject], model: AnyModel) -> list[Summary]:
+def _screen(subjects: Sequence[Subject], model: AnyModel) -> list[Summary]:
     """Each file is answered once, even if a click interrupts the page."""
     known: dict[tuple[str, ...], Summary] = st.session_state.setdefault("screened", {})
     bar = st.empty()
-    for done, upload in enumerate(uploads):
-        if (question := upload.question(model)) not in known:
-            bar.progress(done / len(uploads), f"Looking at photo {done + 1} of {len(uploads)}")
+    for done, subject in enumerate(subjects):
+        if (question := subject.question(model)) not in known:
+            bar.progress(done / len(subjects), f"Looking at photo {done + 1} of {len(subjects)}")
             try:
-                known[question] = upload.predict(model).summary
-            except TongueMapError as error:
-                known[question] = unassessed(str(error))
+                known[question] = subject.predict(model).summary
+            except (TongueMapError, OSError) as error:
+                known[question] = unassessed(explain(error))
     bar.empty()
-    return [known[upload.question(model)] for upload in uploads]
+    return [known[subject.question(model)] for subject in subjects]

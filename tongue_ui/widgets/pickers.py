@@ -29,8 +29,11 @@ def pick_model(study: Study, kind: Kind) -> AnyModel:
     return models[st.selectbox("Model", list(models), key=key, persist_state="session")]
 
 
-def pick_subjects(study: Study, model: AnyModel) -> list[Subject]:
-    """One of the study's photos, or all the uploads. An address may name a photo, as `?photo=ID`."""
+def pick_subjects(study: Study, model: AnyModel, *, many: bool = False) -> list[Subject]:
+    """All the uploads, or one of the study's photos; with `many`, several of those can be asked for.
+
+    An address may name a photo, as `?photo=ID`.
+    """
     if (wanted := st.query_params.pop("photo", "")).isdecimal():
         st.session_state.update(
             photo_source=STUDY, photo_search=photo_study_id(int(wanted)), asked_photo=int(wanted)
@@ -40,17 +43,14 @@ def pick_subjects(study: Study, model: AnyModel) -> list[Subject]:
     source = st.segmented_control(
         "Photo from", SOURCES, required=True, key="photo_source", persist_state="session", width="stretch"
     )
-    if source == UPLOAD:
-        return _uploads(study)
-    photo = _pick_photo(study, model.split)
-    return [Subject.of_photo(study, photo)] if photo else []
+    return _uploads(study) if source == UPLOAD else _pick_photos(study, model.split, many)
 
 
 def pick_one(subjects: Sequence[Subject]) -> Subject | None:
     """Of several uploads, the first of the latest to arrive is shown first."""
     if len(subjects) < 2:
         return next(iter(subjects), None)
-    place = _step_through(range(len(subjects)), lambda place: subjects[place].name, "asked_upload", 0)
+    place = _step_through(range(len(subjects)), lambda place: subjects[place].title, "asked_upload", 0)
     return subjects[place or 0]
 
 
@@ -73,23 +73,30 @@ def _step_through(
     return chosen
 
 
-def _pick_photo(study: Study, split: str) -> Photo | None:
-    """Training patients come first, so that opening a page never shows a test patient's answer."""
+def _pick_photos(study: Study, split: str, many: bool) -> list[Subject]:
+    """A test patient's photo is answered only when it is chosen by itself."""
     search = st.text_input(
         "Find a photo", placeholder="File name or patient", key="photo_search", persist_state="session"
     )
     found = select_photos(study, containing(search), split=split, order=Order.TEST_LAST, limit=LISTED_PHOTOS)
-    photos = {photo.id: photo for photo in found}
-    hidden = hidden_from(study, current_reader_id(), photos)
+    hidden = hidden_from(study, current_reader_id(), [photo.id for photo in found])
+    subjects = {
+        photo.id: Subject.of_photo(study, photo, _title(photo, photo.id in hidden)) for photo in found
+    }
+    open_ids = [photo.id for photo in found if photo.side is not Side.TEST]
+    if many and len(open_ids) > 1:
+        note = f"Of the first {LISTED_PHOTOS} photos found, without test patients."
+        label, key = f"List {len(open_ids)} by urgency", f"list_{hash(tuple(open_ids))}"
+        if st.toggle(label, key=key, help=note, persist_state="session"):
+            return [subjects[photo_id] for photo_id in open_ids]
+    first = next(iter(open_ids), None)
+    chosen = _step_through(list(subjects), lambda photo_id: subjects[photo_id].title, "asked_photo", first)
+    return [] if chosen is None else [subjects[chosen]]
 
-    def describe(photo_id: int) -> str:
-        photo = photos[photo_id]
-        name = photo.study_id if photo_id in hidden else photo.name
-        return f"{name} · {photo.patient}{' · test patient' if photo.side is Side.TEST else ''}"
 
-    first = found[0].id if found and found[0].side is not Side.TEST else None
-    chosen = _step_through(list(photos), describe, "asked_photo", first)
-    return None if chosen is None else photos[chosen]
+def _title(photo: Photo, hidden: bool) -> str:
+    side = " · test patient" if photo.side is Side.TEST else ""
+    return f"{photo.study_id if hidden else photo.name} · {photo.patient}{side}"
 
 
 def _uploads(study: Study) -> list[Subject]:

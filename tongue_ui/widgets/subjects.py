@@ -23,6 +23,9 @@ Kept = TypeVar("Kept")
 class Subject:
     study: Study
     name: str
+    """For downloads and messages. A study's photo goes by its study id there."""
+    title: str
+    """For lists on the screen."""
     key: str
     """The file's content hash."""
     read: Callable[[], bytes]
@@ -30,12 +33,13 @@ class Subject:
     """None for an upload."""
 
     @staticmethod
-    def of_photo(study: Study, photo: Photo) -> "Subject":
-        return Subject(study, photo.study_id, photo.sha256, photo_path(study, photo.sha256).read_bytes, photo)
+    def of_photo(study: Study, photo: Photo, title: str = "") -> "Subject":
+        read = photo_path(study, photo.sha256).read_bytes
+        return Subject(study, photo.study_id, title, photo.sha256, read, photo)
 
     @staticmethod
     def of_upload(study: Study, name: str, data: bytes) -> "Subject":
-        return Subject(study, name, content_hash(data), lambda: data)
+        return Subject(study, name, name, content_hash(data), lambda: data)
 
     @property
     def file_stem(self) -> str:
