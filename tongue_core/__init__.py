@@ -18,13 +18,15 @@ if TYPE_CHECKING:
     from tongue_core.jobs.outlining import outline_lesion
     from tongue_core.jobs.training import train
     from tongue_core.reporting.photo_answers import predict
+    from tongue_core.reporting.scores import evaluate
     from tongue_core.study.store import Study
 
-__all__ = ["Study", "TongueMapError", "import_files", "outline_lesion", "predict", "train"]
+__all__ = ["Study", "TongueMapError", "evaluate", "import_files", "outline_lesion", "predict", "train"]
 
 _MODULES = {
     "Study": "study.store",
     "TongueMapError": "errors",
+    "evaluate": "reporting.scores",
     "import_files": "exchange.importing",
     "outline_lesion": "jobs.outlining",
     "predict": "reporting.photo_answers",

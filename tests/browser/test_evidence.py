@@ -70,7 +70,7 @@ def test_a_wrong_label_goes_from_the_metrics_through_review_to_its_reader_and_ch
     press(tab, "Metrics", "link")
     expect(figure(tab, "Abnormal IoU")).to_have_text("1.00")
     expect(tab.get_by_text("1 training photo relabelled")).to_be_visible()
-    assert not clinic.rows("SELECT 1 FROM openings")
+    assert not clinic.rows("SELECT 1 FROM scorings")
 
 
 def test_a_plotted_point_opens_its_photo_under_one_zoom_and_keys_walk_the_queue(clinic, visit):
@@ -131,7 +131,7 @@ def test_the_test_patients_open_only_on_request_and_lead_to_a_frozen_analysis_an
     run.wait_for()
     press(tab, "Review", "link")
     press(tab, "Go to Metrics", "link")
-    assert not clinic.rows("SELECT 1 FROM openings UNION SELECT 1 FROM shown")
+    assert not clinic.rows("SELECT 1 FROM scorings UNION SELECT 1 FROM shown")
     click(run)
     expect(figure(tab, "Referral sensitivity")).to_have_text("0.75")
 

@@ -5,7 +5,8 @@ import numpy as np
 from tongue_core.domain.answers import Parameters, RegionAnswer, ScreeningAnswer
 from tongue_core.domain.dots import map_to_dots
 from tongue_core.domain.encoding import encode_jpeg
-from tongue_core.jobs.training import deal_folds, training_photos
+from tongue_core.domain.lesions import FoundLesion
+from tongue_core.domain.outlined import outlined_lesions
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.models import Kind, save_model
 from tongue_core.study.people import ensure_patient, ensure_reader
@@ -13,6 +14,7 @@ from tongue_core.study.photos import add_photo, select_photos
 from tongue_core.study.readings import Reading, load_mask, save_mask
 from tongue_core.study.splits import place_new_patients
 from tongue_core.study.stored_answers import save_answer
+from tongue_core.study.training_sets import deal_folds, training_photos
 
 CLASSES = ["cancer", "precancer", "benign", "normal"]
 CELL = 10
@@ -49,7 +51,8 @@ def add_patients(study, numbers, photos_each=2):
 
 def region_answer(mask, confidence=0.9, reason=None):
     probabilities = np.where(np.eye(3, dtype=bool)[mask], confidence, (1 - confidence) / 2).astype(np.float32)
-    return RegionAnswer(map_to_dots(probabilities, *mask.shape), probabilities, reason)
+    lesions = tuple(FoundLesion(one.outlines[0], confidence) for one in outlined_lesions(mask))
+    return RegionAnswer(map_to_dots(probabilities, *mask.shape), probabilities, reason, lesions)
 
 
 def screening_answer(name, confidence=0.85, reason=None):
@@ -75,12 +78,11 @@ def add_model(study, kind, name, answers=None, split="default"):
             "referable": CLASSES[:2],
             "threshold": 0.3,
             "target_sensitivity": 0.95,
+            "refers_everyone": None,
         }
-    method, lessons = "dense" if kind is Kind.REGIONS else "probe", deal_folds(study, taught, kind)
+    method, dealt = "dense" if kind is Kind.REGIONS else "probe", deal_folds(study, taught, kind)
     with study.transaction():
-        model = save_model(
-            study, name, kind, method, split, Parameters({"w": np.zeros(1)}, settings), lessons
-        )
+        model = save_model(study, name, kind, method, split, Parameters({"w": np.zeros(1)}, settings), dealt)
         for photo in select_photos(study, split=split):
             answer = (answers or {}).get(photo.id) or (
                 region_answer(load_mask(study, photo.revision_id))

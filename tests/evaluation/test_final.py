@@ -14,10 +14,12 @@ from tests.evaluation.made_up import (
 )
 from tongue_core.cli import main
 from tongue_core.errors import TongueMapError
-from tongue_core.evaluation.final import open_test, openings
+from tongue_core.evaluation.final import open_test
 from tongue_core.evaluation.frozen import freeze, load_analysis
-from tongue_core.evaluation.results import Unscored, load_results, scored_results
+from tongue_core.evaluation.queue import unseen_answer
+from tongue_core.evaluation.results import Unscored, Unspent, load_results, scored_results
 from tongue_core.evaluation.samples import Sample
+from tongue_core.evaluation.scoring import score_photos
 from tongue_core.evaluation.staleness import changes_since_training
 from tongue_core.evaluation.summary import summarise
 from tongue_core.study.cropping import crop_photo
@@ -27,6 +29,7 @@ from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import exclude
 from tongue_core.study.reassigning import merge_patients
+from tongue_core.study.scoring_log import scorings_of
 from tongue_core.study.stored_answers import mark_shown
 
 
@@ -85,11 +88,25 @@ def test_evaluate_scores_screening_by_photo_and_by_patient(clinic, capsys):
 def test_only_a_deliberate_step_opens_the_test_and_each_one_is_counted(clinic, capsys):
     first, second = add_model(clinic, Kind.SCREENING, "first"), add_model(clinic, Kind.SCREENING, "second")
     assert json.loads(evaluate(clinic, "first", capsys, "--json", "--out-of-fold"))["photos"] == 32
-    assert openings(clinic, first).by_any_model == 0
+    assert scorings_of(clinic, first).by_any_model == 0
     for model in (first, first, second):
         open_test(clinic, model, "evaluate")
     delete_model(clinic, first)
-    assert (openings(clinic, second).by_this_model, openings(clinic, second).by_any_model) == (1, 3)
+    assert (scorings_of(clinic, second).by_this_model, scorings_of(clinic, second).by_any_model) == (1, 3)
+
+
+def test_every_route_to_the_test_patients_is_logged_or_refused(clinic):
+    model, photo = add_model(clinic, Kind.SCREENING, "model"), photos_on(clinic, "test")[0]
+    score_photos(clinic, model.name, Sample.TEST)
+    with pytest.raises(Unspent):
+        load_results(clinic, model, Sample.TEST)
+    with pytest.raises(Unspent):
+        unseen_answer(clinic, model, Sample.CORRECTED, photo.id)
+    for count, sample in enumerate((Sample.TEST, Sample.CORRECTED), 1):
+        scored_results(clinic, model, sample)
+        assert scorings_of(clinic, model).by_this_model == count
+    rediagnose(clinic, photo, "benign")
+    assert load_results(clinic, model, Sample.TEST).diagnoses[0] == photo.diagnosis != "benign"
 
 
 def test_the_headline_ignores_labels_and_exclusions_made_after_the_result_was_known(clinic):
@@ -99,7 +116,7 @@ def test_the_headline_ignores_labels_and_exclusions_made_after_the_result_was_kn
     assert open_test(clinic, model, "evaluate")[1] is None
     repaint(clinic, one, tongue(4))
     exclude(clinic, other.id, "Hard to see")
-    assert openings(clinic, model).current
+    assert scorings_of(clinic, model).current
     blind, corrected = open_test(clinic, model, "evaluate")
     assert (abnormal_iou(blind), abnormal_iou(corrected)) == (pytest.approx(0.8), 1)
     exclude(clinic, other.id, COPY_ACROSS_SPLIT)
@@ -137,7 +154,7 @@ def test_an_old_score_is_never_given_as_current(clinic):
         load_results(clinic, model, Sample.TRAINING)
     assert abnormal_iou(scored_results(clinic, model, Sample.TRAINING)) == pytest.approx(23.4 / 24)
     add_patients(clinic, range(20, 40, 4))
-    assert not openings(clinic, model).current
+    assert not scorings_of(clinic, model).current
     assert changes_since_training(clinic, model) == (
         "Since this model was trained: 1 training photo relabelled, 8 training photos newly labelled."
     )
@@ -156,7 +173,7 @@ def test_with_no_labelled_test_photo_the_message_says_what_to_do(clinic):
         exclude(clinic, photo.id, "Blurred")
     with pytest.raises(TongueMapError, match="label some test photos"):
         open_test(clinic, model, "evaluate")
-    assert openings(clinic, model).by_any_model == 0
+    assert scorings_of(clinic, model).by_any_model == 0
 
 
 @pytest.mark.parametrize("kind", Kind)

@@ -18,7 +18,7 @@ from tests.evaluation.made_up import (
 )
 from tongue_core.cli import main
 from tongue_core.domain.answers import Parameters
-from tongue_core.evaluation.final import open_test, openings
+from tongue_core.evaluation.final import open_test
 from tongue_core.evaluation.frozen import freeze
 from tongue_core.evaluation.results import scored_results
 from tongue_core.evaluation.samples import Sample
@@ -29,6 +29,7 @@ from tongue_core.study.models import Kind, save_model
 from tongue_core.study.patient_details import set_consent
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import exclude, select_photos
+from tongue_core.study.scoring_log import scorings_of
 from tongue_core.study.stored_answers import mark_shown, save_answer
 
 MARKUP = "<script>$x$</script>"
@@ -104,7 +105,7 @@ def test_by_default_it_spends_the_test_on_no_older_model_and_hides_none_that_did
     open_test(clinic, tested, "evaluate")
     assert default_models(clinic) == [newest, tested]
     assert b"newest against tested" in build_report(clinic).html()
-    assert openings(clinic, untested).by_this_model == 0
+    assert scorings_of(clinic, untested).by_this_model == 0
 
 
 def test_a_frozen_analysis_is_reported_without_opening_the_test_again(clinic):
@@ -114,7 +115,7 @@ def test_a_frozen_analysis_is_reported_without_opening_the_test_again(clinic):
         "Frozen as “Submitted” by Reader B"
         in build_report(clinic, analysis_names=["Submitted"]).html().decode()
     )
-    assert openings(clinic, model).by_this_model == 1
+    assert scorings_of(clinic, model).by_this_model == 1
 
 
 def test_bad_requests_are_refused_before_the_test_is_opened(clinic, tmp_path):
@@ -124,7 +125,7 @@ def test_bad_requests_are_refused_before_the_test_is_opened(clinic, tmp_path):
     assert "no column 'ward'" in run(
         "report", clinic.folder, "--out", tmp_path / "report.html", "--by", "ward"
     )
-    assert openings(clinic, model).by_any_model == 0
+    assert scorings_of(clinic, model).by_any_model == 0
 
 
 @pytest.mark.parametrize("kind", Kind)

@@ -19,6 +19,7 @@ from tongue_core.evaluation.samples import Sample
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.models import Kind
 from tongue_core.study.people import ensure_reader
+from tongue_core.study.provenance import IMPORTED
 from tongue_core.study.reviews import Verdict, add_review, list_reviews
 from tongue_core.study.send_backs import waiting_for
 
@@ -59,7 +60,7 @@ def test_the_queue_filters_by_class_reader_and_column(clinic):
     assert (
         expected == set(review_queue(clinic, results, Filters("benign", column=("Site", "South")))) != set()
     )
-    with pytest.raises(TongueMapError, match="choose from site"):
+    with pytest.raises(TongueMapError, match="choose from note, site"):
         review_queue(clinic, results, Filters(column=("hospital", "South")))
 
 
@@ -77,18 +78,41 @@ def test_label_wrong_goes_to_the_reader_and_comes_back_for_review(clinic, kind):
     judge(Verdict.AGREE)
     assert waiting_for(clinic, reader.id) == []
     assert judge(Verdict.LABEL_WRONG, uid="abc") and not judge(Verdict.LABEL_WRONG, uid="abc")
+    assert not judge(Verdict.LABEL_WRONG), "A double click stores one verdict."
+    assert len(queue.reviewed_photos(clinic, results, reader.id)) == 0
     assert [(one.photo_id, one.comment) for one in waiting_for(clinic, reader.id)] == [
         (photo.id, "Look again")
     ]
-    assert queue.reviewed_photos(clinic, results).tolist() == [photo.id]
+    assert queue.reviewed_photos(clinic, results, reviewer.id).tolist() == [photo.id]
 
     repaint(clinic, photo, tongue(3))
     rediagnose(clinic, photo, "benign")
     assert waiting_for(clinic, reader.id) == []
-    assert len(queue.reviewed_photos(clinic, scored_results(clinic, results.model, Sample.TRAINING))) == 0
+    assert (
+        len(
+            queue.reviewed_photos(clinic, scored_results(clinic, results.model, Sample.TRAINING), reviewer.id)
+        )
+        == 0
+    )
     # A late verdict on the old label, as from a colleague's laptop, sends nothing back.
-    judge(Verdict.LABEL_WRONG, truth_id=getattr(photo, kind.truth_column))
+    judge(Verdict.LABEL_WRONG, truth_id=kind.truth_of(photo), uid="late")
     assert waiting_for(clinic, reader.id) == [] and len(list_reviews(clinic)) == 4
+
+
+def test_a_wrong_imported_label_goes_to_the_reader_who_is_chosen_or_else_to_the_reviewer(clinic):
+    imported, reviewer, chosen = (
+        ensure_reader(clinic, name).id for name in (IMPORTED, "Reader B", "Reader C")
+    )
+    one, other = photos_on(clinic, "train", "cancer")[:2]
+    for photo, send_to in ((one, chosen), (other, None)):
+        add_diagnosis(clinic, photo.id, imported, "benign", Basis.HISTOLOGY)
+        add_review(clinic, photo.id, reviewer, Kind.SCREENING, Verdict.LABEL_WRONG, send_to=send_to)
+    waiting = [
+        [sent.photo_id for sent in waiting_for(clinic, reader)] for reader in (imported, reviewer, chosen)
+    ]
+    assert waiting == [[], [other.id], [one.id]]
+    add_review(clinic, one.id, reviewer, Kind.SCREENING, Verdict.AGREE)
+    assert waiting_for(clinic, chosen) == []
 
 
 def test_two_models_are_compared_on_the_photos_that_they_share(clinic):

@@ -10,7 +10,7 @@ import pytest
 from tests.clinic import MARKER, all_bytes, camera_jpeg, dicom, dump, labels, pixels, run, truths, write_files
 from tongue_core.domain.strokes import Action, Entry, Mark
 from tongue_core.errors import TongueMapError
-from tongue_core.evaluation.records import score_photos
+from tongue_core.evaluation.scoring import score_photos
 from tongue_core.exchange import backups, model_files, packages, returns
 from tongue_core.exchange.import_choices import ImportChoices
 from tongue_core.exchange.importing import import_files

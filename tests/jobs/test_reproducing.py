@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from tests.evaluation.made_up import add_model
 from tongue_core.cli import main
 from tongue_core.domain.examples import Diagnoses, ScreeningExample
 from tongue_core.jobs import reproducing, training
@@ -14,9 +15,8 @@ from tongue_core.published import recipe_run
 from tongue_core.published.comparison import score_run
 from tongue_core.published.networks.backbones import BACKBONES
 from tongue_core.published.networks.pretrained_layers import chain
-from tongue_core.published.recipe import Recipe
-from tongue_core.published.training_time import crops_work, recipe_work
 from tongue_core.reporting.experiment_tables import experiment_tables
+from tongue_core.reporting.report import build_report
 from tongue_core.study import background
 from tongue_core.study.models import Kind
 from tongue_core.study.photos import exclude, select_photos
@@ -74,6 +74,10 @@ def test_one_command_gives_both_tables_without_the_test_patients(
     shown = page(labelled_study)
     assert (sum("<table>" in part.proto.body for part in shown.get("html")), len(shown.warning)) == (4, 0)
 
+    add_model(labelled_study, Kind.SCREENING, "model")
+    report = build_report(labelled_study).html().decode()
+    assert backbones.html() in report and ablation.html() in report
+
     exclude(labelled_study, photos[0].id, "Out of focus")
     assert "have changed" in page(labelled_study).warning[0].value
 
@@ -92,7 +96,6 @@ def test_the_page_starts_each_job_with_what_was_chosen(labelled_study, monkeypat
     started = []
     monkeypatch.setattr(background, "start", lambda *job, **arguments: started.append((job[-1], arguments)))
     shown = page(labelled_study)
-    assert sum("Estimated time" in text.value for text in shown.markdown) == 3
     shown.number_input("reproduce_epochs").set_value(4)
     shown.selectbox("reproduce_backbone").select("vgg16")
     shown.toggle("reproduce_balance").set_value(False)
@@ -118,12 +121,5 @@ def test_an_empty_study_is_told_what_to_do(study):
 
 
 def test_the_page_loads_no_network_runtime():
-    check = "import sys, tongue_ui.reproduce; assert not {'tensorflow', 'openvino'} & set(sys.modules)"
+    check = "import sys, tongue_ui.train.reproduce; assert not {'tensorflow', 'openvino'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
-
-
-def test_estimates_grow_with_the_work():
-    frozen = recipe_work(Recipe(augment=False, fine_tune=False), 300)
-    whole = recipe_work(Recipe(), 300)
-    assert frozen.least == frozen.most < whole.least < whole.most < recipe_work(Recipe("vgg16"), 300).most
-    assert crops_work(10, 60).most < crops_work(80, 60).most

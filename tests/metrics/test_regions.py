@@ -120,4 +120,4 @@ def test_a_small_lesion_between_the_dots_is_found_by_pixels_only():
     predicted = truth.copy()
     predicted[60:100] = Label.NORMAL
     found = find_lesions(truth, predicted, predicted[5::10, 5::10])
-    assert found == [Lesion("small", False, True), Lesion("large", True, False)]
+    assert found == [Lesion("small", False, True, iou=0), Lesion("large", True, False, iou=0)]

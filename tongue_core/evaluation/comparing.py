@@ -10,19 +10,17 @@ import pandas as pd
 from tongue_core.domain.arrays import Array
 from tongue_core.errors import TongueMapError
 from tongue_core.evaluation.results import Results
-from tongue_core.evaluation.summary import key_scores
+from tongue_core.evaluation.summary import NOT_GIVEN, key_scores
 from tongue_core.metrics.intervals import Estimate, difference
+from tongue_core.study.conditions import DIAGNOSED
+from tongue_core.study.patient_details import column_by_photo, column_headings
+from tongue_core.study.photos import count_photos
+from tongue_core.study.provenance import basis_by_photo
 from tongue_core.study.store import Study
 
 MOST_GROUPS = 12
-NOT_GIVEN = "not given"
 THE_REST = "all others"
-_OWN_COLUMNS = {
-    "visit": "visit",
-    "basis of diagnosis": "basis",
-    "year of capture": "substr(captured_at, 1, 4)",
-}
-_FROM = "FROM photos LEFT JOIN diagnoses ON diagnoses.id = diagnosis_id"
+BASIS, YEAR = "basis of diagnosis", "year of capture"
 
 
 @dataclass(frozen=True)
@@ -50,10 +48,9 @@ def compare(first: Results, second: Results) -> dict[str, Paired]:
 
 def column_names(study: Study) -> list[str]:
     """What photos can be grouped by: the table's columns, and whichever of the study's own are filled."""
-    table = study.rows("SELECT DISTINCT key FROM (SELECT DISTINCT columns FROM photos), json_each(columns)")
-    filled = study.rows(f"SELECT {', '.join(f'count({sql})' for sql in _OWN_COLUMNS.values())} {_FROM}")[0]
-    own = [name for name, count in zip(_OWN_COLUMNS, filled, strict=True) if count]
-    return list(dict.fromkeys([*(name for (name,) in table), *own]))
+    headings = column_headings(study)
+    own = [BASIS] * bool(count_photos(study, DIAGNOSED)) + [YEAR] * ("captured_at" in headings)
+    return list(dict.fromkeys(name for name in [*headings, *own] if name != "captured_at"))
 
 
 def find_column(study: Study, column: str) -> str:
@@ -67,16 +64,16 @@ def find_column(study: Study, column: str) -> str:
 
 def column_values(study: Study, photos: Array, column: str) -> Array:
     name = find_column(study, column)
-    rows = study.rows(
-        f"""SELECT photos.id, coalesce((SELECT value FROM json_each(columns) WHERE key = ?),
-                                       {_OWN_COLUMNS.get(name, "NULL")}) {_FROM}""",
-        (name,),
-    )
+    given = column_by_photo(study, name)
+    if name == BASIS:
+        given = basis_by_photo(study) | given
+    elif name == YEAR:
+        given = {one: moment[:4] for one, moment in column_by_photo(study, "captured_at").items()} | given
     # "north" and "North " are one site, spelled as it was first met.
     spellings: dict[str, str] = {}
-    texts = {photo_id: str(value or "").strip() or NOT_GIVEN for photo_id, value in rows}
+    texts = {photo_id: str(given[photo_id]).strip() or NOT_GIVEN for photo_id in sorted(given)}
     values = {photo_id: spellings.setdefault(text.casefold(), text) for photo_id, text in texts.items()}
-    return np.array([values[photo_id] for photo_id in photos.tolist()], object)
+    return np.array([values.get(photo_id, NOT_GIVEN) for photo_id in photos.tolist()], object)
 
 
 def grouped(values: Array) -> Array:

@@ -8,18 +8,19 @@ import numpy as np
 
 from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.errors import Cancelled, TongueMapError
-from tongue_core.evaluation.records import recorder
+from tongue_core.evaluation.recording import recorder
 from tongue_core.evaluation.results import Results, scored_results
-from tongue_core.evaluation.samples import Sample, learned_here
-from tongue_core.evaluation.summary import key_scores
+from tongue_core.evaluation.samples import Sample
+from tongue_core.evaluation.summary import defined, key_scores
 from tongue_core.jobs.registry import method_module
 from tongue_core.jobs.training import fit, make_examples
 from tongue_core.metrics.intervals import Estimate, difference
 from tongue_core.study.background import task
-from tongue_core.study.models import Model, TrainingPhoto, get_model, lessons_of
+from tongue_core.study.models import Model, TrainingPhoto, get_model, learned_here, lessons_of
 from tongue_core.study.photos import Photo, picture_of, select_photos
 from tongue_core.study.splits import patient_diagnoses, seeded_rank
 from tongue_core.study.store import Study
+from tongue_core.study.stored_scores import load_curve, save_curve
 from tongue_core.study.training_sets import FEWEST_PATIENTS, WITH_HEALTHY, teaching
 
 SHARES = (0.125, 0.25, 0.5)
@@ -47,10 +48,7 @@ class Curve:
 
 def stored_curve(study: Study, results: Results) -> Curve | None:
     """None also when labels or patients have changed since it was drawn."""
-    stored = study.value(
-        "SELECT curve FROM learning_curves WHERE model_id = ? AND fingerprint = ?",
-        (results.model.id, results.fingerprint),
-    )
+    stored = load_curve(study, results.model, results.fingerprint)
     if stored is None:
         return None
     score, points, gain = json.loads(stored).values()
@@ -67,8 +65,8 @@ def draw_curve(study: Study, model_name: str, *, progress: Progress = silent) ->
     usable = teaching(study, model.kind, model.split, healthy=model.settings.get(WITH_HEALTHY, False))
     photos = {photo.id: photo for photo in select_photos(study, usable, split=model.split)}
     scored_patients = set(results.patients.tolist())
-    lessons = [lesson for lesson in lessons_of(study, model) if lesson.photo_id in photos]
-    order = _nested_order(study, {photos[lesson.photo_id].patient_id for lesson in lessons})
+    taught = [one for one in lessons_of(study, model) if one.photo_id in photos]
+    order = _nested_order(study, {photos[one.photo_id].patient_id for one in taught})
     scored = results.take(
         np.isin(results.patients, [p for p in order if p in scored_patients][:SCORED_PATIENTS])
     )
@@ -76,7 +74,7 @@ def draw_curve(study: Study, model_name: str, *, progress: Progress = silent) ->
     fits = {}
     for step, share in enumerate(SHARES):
         patients = set(order[: round(share * len(order))])
-        chosen = [lesson for lesson in lessons if photos[lesson.photo_id].patient_id in patients]
+        chosen = [one for one in taught if photos[one.photo_id].patient_id in patients]
         try:
             if len(patients) >= FEWEST_PATIENTS:
                 fits[len(patients)] = _refit(
@@ -90,14 +88,11 @@ def draw_curve(study: Study, model_name: str, *, progress: Progress = silent) ->
         raise TongueMapError(
             "There are too few training patients for a learning curve: label more photos first."
         )
-    name = next(iter(key_scores(scored)))
+    name = next(iter(defined(key_scores(scored))))
     scores = {patients: key_scores(one)[name] for patients, one in (fits | {len(order): scored}).items()}
     points = [(patients, score.estimate()) for patients, score in scores.items()]
     curve = Curve(name, points, difference(scores[len(order)], scores[max(fits)]))
-    study.write(
-        "INSERT OR REPLACE INTO learning_curves VALUES (?, ?, ?)",
-        (model.id, results.fingerprint, json.dumps(asdict(curve))),
-    )
+    save_curve(study, model, results.fingerprint, json.dumps(asdict(curve)))
     return "The learning curve is ready."
 
 
@@ -115,28 +110,27 @@ def _nested_order(study: Study, patient_ids: set[int]) -> list[int]:
 
 
 def _refit(
-    study: Study, scored: Results, photos: dict[int, Photo], lessons: list[TrainingPhoto], progress: Progress
+    study: Study, scored: Results, photos: dict[int, Photo], taught: list[TrainingPhoto], progress: Progress
 ) -> Results:
-    """Patients among `lessons` keep their out-of-fold answers, and the rest are new to this fit."""
+    """Patients among `taught` keep their out-of-fold answers, and the rest are new to this fit."""
     model: Model = scored.model
-    taught = [photos[lesson.photo_id] for lesson in lessons]
+    chosen = [photos[one.photo_id] for one in taught]
     today = [
-        replace(lesson, truth_id=model.kind.truth_of(photo))
-        for lesson, photo in zip(lessons, taught, strict=True)
+        replace(one, truth_id=model.kind.truth_of(photo)) for one, photo in zip(taught, chosen, strict=True)
     ]
-    examples, options = make_examples(study, model.kind, taught, today), model.settings.get("options", {})
+    examples, options = make_examples(study, model.kind, chosen, today), model.settings.get("options", {})
     trained = fit(study, model.kind, model.method, examples, part(progress, 0, 0.6), **options)
     smaller = method_module(model.kind, model.method).load(trained.parameters)
-    record, records, seen = recorder(study, model), scored.records.copy(), {photo.id for photo in taught}
+    record, records, seen = recorder(study, model), scored.records.copy(), {photo.id for photo in chosen}
     for row, (photo_id, truth_id) in enumerate(
         zip(scored.photos.tolist(), scored.truths.tolist(), strict=True)
     ):
-        progress(0.6 + 0.4 * row / len(scored), f"Scoring a model from {len(taught)} photos")
+        progress(0.6 + 0.4 * row / len(scored), f"Scoring a model from {len(chosen)} photos")
         photo = photos[photo_id]
         answer = (
             trained.out_of_fold[photo.sha256]
             if photo_id in seen
             else smaller.predict(picture_of(study, photo), study.cache)
         )
-        records[row] = record(photo, truth_id, answer)
+        records[row : row + 1] = record(photo, truth_id, answer)
     return replace(scored, records=records)

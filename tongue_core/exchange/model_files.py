@@ -1,13 +1,18 @@
 """A model as one file for another study: arrays and JSON, with nothing of any photo or patient."""
 
 import json
+import tempfile
 from pathlib import Path
+from typing import Any
 
 import safetensors.numpy
-from safetensors import SafetensorError
+from pydantic import BaseModel
+from safetensors import SafetensorError, safe_open
 
 from tongue_core.domain.answers import Parameters
+from tongue_core.domain.arrays import Array
 from tongue_core.errors import TongueMapError
+from tongue_core.evaluation.model_card import CARD, ModelCard, make_card
 from tongue_core.exchange.destinations import new_file
 from tongue_core.jobs.registry import METHODS
 from tongue_core.runtime.files import write_atomically
@@ -20,16 +25,27 @@ from tongue_core.study.store import Study
 _KEY = "tonguemap-model-1"
 
 
+class _Header(BaseModel):
+    kind: Kind
+    method: str
+    settings: dict[str, Any]
+    sha256: str
+    saw_withdrawn: bool
+
+
 def model_bytes(study: Study, model: Model) -> bytes:
-    """A safetensors file. What the model learned from stays in the study."""
-    card = {
-        "kind": model.kind,
-        "method": model.method,
-        "settings": model.settings,
-        "sha256": model.sha256,
-        "saw_withdrawn": model.saw_withdrawn,
-    }
-    return safetensors.numpy.save(models.load_parameters(study, model).arrays, {_KEY: json.dumps(card)})
+    """A safetensors file with the model's card. Making that may run a network, so a page uses the worker."""
+    card = make_card(study, model)
+    header = _Header(
+        kind=model.kind,
+        method=model.method,
+        settings={**model.settings, CARD: card and card.model_dump(mode="json")},
+        sha256=model.sha256,
+        saw_withdrawn=model.saw_withdrawn,
+    )
+    return safetensors.numpy.save(
+        models.load_parameters(study, model).arrays, {_KEY: json.dumps(header.model_dump())}
+    )
 
 
 def export_model(study: Study, name: str, destination: Path) -> None:
@@ -38,26 +54,43 @@ def export_model(study: Study, name: str, destination: Path) -> None:
 
 def import_model(study: Study, data: bytes, file_name: str, name: str) -> Model:
     name = models.check_name(name)
+    header, arrays = _read(data, file_name)
+    with study.transaction():
+        # A second copy would not know its training patients, and could be scored on them.
+        if known := models.find_model_by_hash(study, header.sha256):
+            raise TongueMapError(f"The study already has that model, as {known.name!r}: use that one.")
+        if models.find_model(study, name):
+            raise TongueMapError(f"The study already has a model named {name!r}: give another name.")
+        parameters = Parameters(arrays, {**header.settings, "imported": True})
+        return models.save_model(
+            study,
+            name,
+            header.kind,
+            header.method,
+            DEFAULT_SPLIT,
+            parameters,
+            saw_withdrawn=header.saw_withdrawn,
+        )
+
+
+def _read(data: bytes, file_name: str) -> tuple[_Header, dict[str, Array]]:
     try:
         arrays = safetensors.numpy.load(data)
-        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        card = json.loads(header["__metadata__"][_KEY])
-        kind, method, settings = Kind(card["kind"]), card["method"], {**card["settings"], "imported": True}
-        sha256, saw_withdrawn = card["sha256"], bool(card["saw_withdrawn"])
+        # safetensors gives the metadata only of a file.
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "model").write_bytes(data)
+            with safe_open(Path(folder, "model"), "numpy") as file:
+                header = _Header.model_validate(json.loads(file.metadata()[_KEY]))
+        if card := header.settings.get(CARD):
+            ModelCard.model_validate(card)
     except (SafetensorError, LookupError, TypeError, ValueError) as error:
         raise TongueMapError(
             f"{file_name} is not a whole TongueMap model: export it again from its study."
         ) from error
-    if content_hash(safetensors.numpy.save(arrays)) != sha256:
+    if content_hash(safetensors.numpy.save(arrays)) != header.sha256:
         raise TongueMapError(f"{file_name} is damaged: copy or export it again.")
-    if method not in METHODS[kind]:
-        raise TongueMapError(f"{file_name} uses the method {method!r}, which is not here: upgrade TongueMap.")
-    with study.transaction():
-        # A second copy would not know its training patients, and could be scored on them.
-        if known := study.value("SELECT name FROM models WHERE sha256 = ?", (sha256,)):
-            raise TongueMapError(f"The study already has that model, as {known!r}: use that one.")
-        if models.find_model(study, name):
-            raise TongueMapError(f"The study already has a model named {name!r}: give another name.")
-        model = models.save_model(study, name, kind, method, DEFAULT_SPLIT, Parameters(arrays, settings))
-        study.write("UPDATE models SET saw_withdrawn = ? WHERE id = ?", (saw_withdrawn, model.id))
-    return models.get_model(study, name)
+    if header.method not in METHODS[header.kind]:
+        raise TongueMapError(
+            f"{file_name} uses the method {header.method!r}, which is not here: upgrade TongueMap."
+        )
+    return header, arrays

@@ -9,7 +9,6 @@ from tongue_core.jobs import training
 from tongue_core.methods.screening.referral import seen_classes
 from tongue_core.published.comparison import Comparison, distinct_recipes, score_run
 from tongue_core.published.schedule import MAX_EPOCHS, hold_out
-from tongue_core.published.training_time import recipe_work
 from tongue_core.study.background import task
 from tongue_core.study.diagnoses import study_diagnoses
 from tongue_core.study.models import Kind
@@ -38,7 +37,7 @@ def compare(
     learning, validation = hold_out(examples)
     diagnoses = study_diagnoses(study)
     classes = seen_classes(learning, diagnoses)
-    ends = [0, *accumulate(recipe_work(recipe, len(photos)).least for recipe in recipes)]
+    ends = [0, *accumulate(sum(stage.effort for stage in recipe.stages) for recipe in recipes)]
     runs = {}
     for recipe, (start, end) in zip(recipes, pairwise(ends), strict=True):
         share = _titled(part(progress, start / ends[-1], end / ends[-1]), recipe.title)
@@ -63,7 +62,7 @@ def comparison_job(
     study: Study, *, progress: Progress, checkpoints: Path, max_epochs: int, split: str
 ) -> str:
     compare(study, max_epochs=max_epochs, split=split, progress=progress, checkpoints=checkpoints)
-    return "The comparison is done. Its tables are under “Reproduce the papers”."
+    return "The comparison is done. The report now includes its tables."
 
 
 def last_comparison(study: Study, split: str = DEFAULT_SPLIT) -> tuple[Comparison, bool] | None:

@@ -71,7 +71,10 @@ def confidences(truth: Dots, probabilities: Probabilities) -> Array:
 
 
 def precision_recall(confidence: ArrayLike, correct: ArrayLike, positives: int) -> tuple[Array, Array, Array]:
-    """Precision, recall and confidence at each level, most confident first. Equals enter together."""
+    """Precision, recall and confidence at each level, most confident first. Equals enter together.
+
+    Unlike scikit-learn's curve, recall is out of all `positives`, also those with no detection.
+    """
     order = np.argsort(-np.asarray(confidence, float), kind="stable")
     levels = np.asarray(confidence, float)[order]
     last = np.flatnonzero(np.diff(levels, append=-np.inf))
@@ -111,6 +114,7 @@ def overlap_scores(matrices: Array, label: Label, patients: ArrayLike) -> dict[s
     """From (photos, 3, 3) confusion matrices: means over photos, and figures pooled over all of them.
 
     Precision is a mean over the photos where the class was predicted, the others over those that have it.
+    A photo whose matrix is empty takes no part.
     """
     truth, predicted, both = class_counts(matrices, label)
     return {
@@ -121,7 +125,9 @@ def overlap_scores(matrices: Array, label: Label, patients: ArrayLike) -> dict[s
         "pooled_iou": ratio(both, truth + predicted - both, patients),
         "pooled_precision": ratio(both, predicted, patients),
         "pooled_recall": ratio(both, truth, patients),
-        "false_alarms": share(false_alarms(matrices, label), truth == 0, patients),
+        "false_alarms": share(
+            false_alarms(matrices, label), (truth == 0) & matrices.any(axis=(1, 2)), patients
+        ),
     }
 
 

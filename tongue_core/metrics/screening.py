@@ -50,10 +50,14 @@ def auroc(positive: ArrayLike, scores: ArrayLike, patients: ArrayLike) -> Score:
 
 
 def class_scores(
-    truth: Array, probabilities: Probabilities, column: int, patients: ArrayLike
+    truth: Array,
+    probabilities: Probabilities,
+    column: int,
+    patients: ArrayLike,
+    predicted: Array | None = None,
 ) -> dict[str, Score]:
-    """One class against the rest, by the most probable class."""
-    has, said = truth == column, probabilities.argmax(axis=1) == column
+    """One class against the rest, by the `predicted` columns, which by default are the most probable."""
+    has, said = truth == column, (probabilities.argmax(axis=1) if predicted is None else predicted) == column
     sensitivity = share(said, has, patients)
     # F2 written in counts, which stays defined when the class is never predicted.
     f2_score = ratio(5.0 * (has & said), (4 * has + said) * has.any(), patients)
@@ -66,15 +70,20 @@ def class_scores(
     }
 
 
-def summary_scores(truth: Array, probabilities: Probabilities, patients: ArrayLike) -> dict[str, Score]:
+def summary_scores(
+    truth: Array, probabilities: Probabilities, patients: ArrayLike, predicted: Array | None = None
+) -> dict[str, Score]:
     """The paper's row (accuracy, precision, recall, F2), and the figures that weigh classes equally.
 
     The paper weighs precision and recall by support, and takes F2 from those two. A class that was
     never predicted adds no precision. Classes with no photo take no part.
     """
     everyone = np.ones(len(truth), bool)
-    accuracy = share(probabilities.argmax(axis=1) == truth, everyone, patients)
-    rows = {column: class_scores(truth, probabilities, column, patients) for column in np.unique(truth)}
+    predicted = probabilities.argmax(axis=1) if predicted is None else predicted
+    accuracy = share(predicted == truth, everyone, patients)
+    rows = {
+        column: class_scores(truth, probabilities, column, patients, predicted) for column in np.unique(truth)
+    }
     parts = [
         combine(
             lambda support, precision: support * np.nan_to_num(precision),
@@ -97,13 +106,15 @@ def summary_scores(truth: Array, probabilities: Probabilities, patients: ArrayLi
     }
 
 
-def referral_scores(referable: Array, referred: Array, risk: Array, patients: ArrayLike) -> dict[str, Score]:
-    """The decision to refer, and the probability `risk` that it rests on."""
+def referral_scores(
+    referable: Array, referred: Array, scores: Array, patients: ArrayLike
+) -> dict[str, Score]:
+    """The decision to refer, and the referral `scores` that it rests on."""
     return {
         "sensitivity": share(referred, referable, patients),
         "specificity": share(~referred, ~referable, patients),
-        "auroc": auroc(referable, risk, patients),
-        "brier": mean((risk - referable) ** 2, patients),
+        "auroc": auroc(referable, scores, patients),
+        "brier": mean((scores - referable) ** 2, patients),
     }
 
 
@@ -118,9 +129,10 @@ def predictive_values(sensitivity: Estimate, specificity: Estimate, prevalence: 
 
 def roc_curve(positive: Array, scores: Array) -> tuple[Array, Array, Array]:
     """The false and true positive rates when a score from each threshold up is called positive."""
-    levels, level = np.unique(-scores, return_inverse=True)
-    false, true = (divide(np.bincount(level, side).cumsum(), side.sum()) for side in (~positive, positive))
-    return false, true, -levels
+    from sklearn import metrics  # It takes a second to load, and only charts need it.
+
+    false, true, levels = metrics.roc_curve(positive, scores, drop_intermediate=False)
+    return false[1:], true[1:], levels[1:]
 
 
 def _below(values: Array, others: Array) -> Array:

@@ -12,7 +12,8 @@ from tongue_core.evaluation.queue import severity
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import is_out_of_fold
 from tongue_core.evaluation.screening_cases import ScreeningCases
-from tongue_core.metrics.regions import Overlap, class_counts
+from tongue_core.metrics.regions import Overlap
+from tongue_core.reporting.lesion_marks import draw_lesions
 from tongue_core.reporting.overlays import draw_mask
 from tongue_core.study.models import Kind
 from tongue_core.study.photos import Photo, get_photo, load_pixels
@@ -37,7 +38,7 @@ def best_and_worst(study: Study, results: Results) -> dict[str, list[Case]]:
     order = np.argsort(-severity(results), kind="stable")
     worst, best = order[:CASES], order[CASES:][::-1]
     if results.model.kind is Kind.REGIONS:
-        best = best[class_counts(results.records["dots"][best], Label.ABNORMAL)[0] > 0]
+        best = best[results.records["lesions"][best].astype(bool)]
     else:
         # The best of each diagnosis, in the study's order. Otherwise they would all be of the easiest.
         best = best[np.unique(ScreeningCases.of(results).truth[best], return_index=True)[1]]
@@ -50,14 +51,19 @@ def best_and_worst(study: Study, results: Results) -> dict[str, list[Case]]:
 def outcome(one: Results) -> str:
     """A sentence for the results of a single photo."""
     if one.model.kind is Kind.REGIONS:
-        dots = Overlap.of(one.records["dots"][0], Label.ABNORMAL)
+        dots, lesions = Overlap.of(one.matrices(Label.ABNORMAL)[0], Label.ABNORMAL), one.records["lesions"][0]
         iou = "" if dots.iou is None else f", IoU {dots.iou:.2f}"
-        result = f"Abnormal dots: {dots.truth} true, {dots.predicted} predicted, {dots.both} in both{iou}."
+        result = f"Lesions found: {sum(lesion.found for lesion in lesions)} of {len(lesions)}."
+        if one.scored_for(Label.ABNORMAL)[0]:
+            result += (
+                f" Abnormal dots: {dots.truth} true, {dots.predicted} predicted, {dots.both} in both{iou}."
+            )
     else:
         answer = ScreeningCases.of(one)
+        chance = answer.probability_of(answer.predicted)[0]
         result = (
             f"Diagnosed {one.diagnoses[0]}, predicted {answer.classes[answer.predicted[0]]} "
-            f"({answer.probabilities.max():.0%}), {'referred' if answer.referred[0] else 'not referred'}."
+            f"({chance:.0%}), {'referred' if answer.referred[0] else 'not referred'}."
         )
     return f"{result} The model could not assess it." if one.records["turned_away"][0] else result
 
@@ -77,8 +83,9 @@ def _pictures(study: Study, one: Results, photo: Photo) -> dict[str, Rgb]:
         return {"Photo": pixels}
     mark_shown(study, [photo.id])
     truth = resize_mask(load_mask(study, int(one.truths[0])), *pixels.shape[:2])
+    mapped = draw_mask(pixels, answer.pixels(*pixels.shape[:2]))
     return {
         "Photo": pixels,
         "Ground truth": draw_mask(pixels, truth),
-        "Prediction": draw_mask(pixels, answer.pixels(*pixels.shape[:2])),
+        "Answer": draw_lesions(mapped, answer.lesions, (photo.height, photo.width)),
     }

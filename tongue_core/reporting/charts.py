@@ -62,8 +62,8 @@ def precision_recall_chart(results: Results) -> Chart:
     series = []
     for label in SHOWN_CLASSES:
         ious, confidence = (
-            regions.photo_ious(results.records["dots"], label),
-            results.records["confidence"][:, label],
+            regions.photo_ious(results.matrices(label), label),
+            results.confidences(label),
         )
         detected, ap = ~np.isnan(confidence), summarise(results)["classes"][label.word]["ap"]
         if ap.value is not None:
@@ -77,7 +77,7 @@ def precision_recall_chart(results: Results) -> Chart:
 
 def overlap_chart(results: Results) -> Chart:
     """A large study shows an even selection of its photos, from the worst to the best."""
-    dots = results.records["dots"]
+    dots = results.matrices(Label.ABNORMAL)
     ious, sizes = regions.photo_ious(dots, Label.ABNORMAL), regions.class_counts(dots, Label.ABNORMAL)[0]
     order = np.argsort(ious)[: np.count_nonzero(sizes)]
     rows = order[_thinned(len(order))]
@@ -110,7 +110,7 @@ def roc_chart(results: Results) -> Chart:
         for column, name in enumerate(answers.classes)
     ]
     if len(answers.referable_classes) > 1:
-        curves.append(("Needs referral", answers.referable, answers.risk, summary["referral"]))
+        curves.append(("Needs referral", answers.referable, answers.referral_scores, summary["referral"]))
     series = []
     for place, (name, positive, scores, figures) in enumerate(curves):
         if figures["auroc"].value is not None:
@@ -124,12 +124,12 @@ def reliability_chart(results: Results) -> Chart:
     """On the diagonal, a probability means what it says."""
     answers = ScreeningCases.of(results)
     said, happened, titles = (
-        answers.risk,
+        answers.referral_scores,
         answers.referable,
         ("Predicted need for referral", "Share that needed it"),
     )
     if not answers.referable_classes:
-        said, happened = answers.probabilities.max(axis=1), answers.predicted == answers.truth
+        said, happened = answers.probability_of(answers.predicted), answers.predicted == answers.truth
         titles = "Probability of the predicted class", "Share that were right"
     bins = np.minimum((said * RELIABILITY_BINS).astype(int), RELIABILITY_BINS - 1)
     members = [bins == place for place in np.unique(bins)]

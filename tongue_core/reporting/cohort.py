@@ -1,6 +1,5 @@
 """Who is in a report: the flow of patients and photos, the cohort, and how the ground truth was made."""
 
-import json
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -11,14 +10,14 @@ from tongue_core.domain.wording import counted
 from tongue_core.evaluation.comparing import THE_REST, column_values, public_groups
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import Sample
-from tongue_core.evaluation.summary import summarise
 from tongue_core.reporting.tables import Cell, Table
+from tongue_core.study import provenance
 from tongue_core.study.diagnoses import Basis, study_diagnoses
 from tongue_core.study.models import Kind, lessons_of, seen_patients
 from tongue_core.study.people import NO_PATIENT
 from tongue_core.study.photos import Photo, select_photos
-from tongue_core.study.reviews import AUTHORS, Verdict, last_verdicts
-from tongue_core.study.splits import Side
+from tongue_core.study.reviews import Verdict, last_verdicts
+from tongue_core.study.splits import Side, held_out_photos
 from tongue_core.study.store import Study
 
 FEWEST_NAMED_PATIENTS = 5
@@ -30,19 +29,20 @@ EXCLUSIONS = {
     "focus": "blurred",
     "dark": "badly lit",
     "light": "badly lit",
-    "tongue": "the tongue is not in view",
+    "tongue": "the mouth is not in view",
+    "mouth": "the mouth is not in view",
     "consent": "no consent",
 }
 """A typed reason may name a file or a person, so the report gives only its kind, found by these words."""
 IMPORTED = "Imported from files"
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _TRAINED, _SCORED = "Used for training", "Scored in this report"
 
 
 def flow_table(study: Study, results: Results) -> Table:
     """Every photo is on exactly one line."""
     model, scored = results.model, set(results.photos.tolist())
-    taught, seen = {lesson.photo_id for lesson in lessons_of(study, model)}, seen_patients(study, model)
+    taught, seen = {one.photo_id for one in lessons_of(study, model)}, seen_patients(study, model)
+    held_out = held_out_photos(study, model.split)
 
     def fate(photo: Photo) -> str:
         if photo.id in scored or photo.id in taught:
@@ -50,15 +50,17 @@ def flow_table(study: Study, results: Results) -> Table:
         if photo.excluded:
             kinds = (kind for word, kind in EXCLUSIONS.items() if word in str(photo.excluded).casefold())
             return f"Excluded: {next(kinds, 'another reason')}"
-        if getattr(photo, model.kind.truth_column) is None:
+        if model.kind.truth_of(photo) is None:
             return "Left out: no finished reading" if model.kind is Kind.REGIONS else "Left out: no diagnosis"
         if photo.side is not Side.TEST:
+            if photo.id in held_out:
+                return "Left out: a training patient's photo that belongs to the hold-out"
             return "Left out: a training patient's photo that the model did not use"
         if results.sample is Sample.TRAINING:
             return "Left out: test patients, kept unspent"
         if photo.patient_id in seen:
             return "Left out: a test patient whom the model had seen"
-        return "Left out: labelled after a prediction was shown, or after the analysis"
+        return "Left out: labelled after an answer was shown, or after the analysis"
 
     photos, lines = select_photos(study, split=model.split), defaultdict(list)
     for photo in photos:
@@ -74,7 +76,7 @@ def flow_table(study: Study, results: Results) -> Table:
 def cohort_table(study: Study, results: Results, training: Results | None, columns: Sequence[str]) -> Table:
     photos = {photo.id: photo for photo in select_photos(study)}
     sides = {
-        "Training": [photos[lesson.photo_id] for lesson in lessons_of(study, results.model)],
+        "Training": [photos[one.photo_id] for one in lessons_of(study, results.model)],
         "Scored": [photos[photo_id] for photo_id in results.photos.tolist()],
     }
     scored_as = dict(zip(results.photos.tolist(), results.diagnoses.tolist(), strict=True))
@@ -104,7 +106,7 @@ def cohort_table(study: Study, results: Results, training: Results | None, colum
     ]
     if results.model.kind is Kind.REGIONS:
         whole = training if training is not None and len(training) == len(sides["Training"]) else None
-        rows.append(["With an abnormal dot", _with_abnormal(whole), _with_abnormal(results)])
+        rows.append(["With a lesion", _with_lesion(whole), _with_lesion(results)])
     everyone = np.array([(photo.id, photo.patient_id) for photo in photos.values()])
     for column in columns:
         values = column_values(study, everyone[:, 0], column)
@@ -116,31 +118,24 @@ def cohort_table(study: Study, results: Results, training: Results | None, colum
 
 def ground_truth_counts(study: Study, results: Results) -> dict[str, int]:
     """How the scored labels were made."""
-    if results.model.kind is Kind.REGIONS:
-        source = f"revisions JOIN readings ON readings.id = reading_id WHERE revisions.id {_AMONG}"
-        facts = {
-            "Adjudicated": "adjudication",
-            IMPORTED: """(SELECT json_extract(entry, '$[4]') FROM log
-                WHERE log.reading_id = readings.id AND log.position = revisions.position) = 'import'""",
-            "Painted with a proposal on view": "help != '[]'",
-            "A proposal accepted unedited": "accepted_unedited",
-        }
-    else:
-        source = f"diagnoses WHERE id {_AMONG}"
-        facts = {
-            "Adjudicated": "adjudication",
-            **{f"Basis: {basis}": f"basis = '{basis}'" for basis in Basis},
-        }
-    totals = ", ".join(f"total({sql})" for sql in facts.values())
-    found = study.rows(f"SELECT {totals} FROM {source}", (json.dumps(results.truths.tolist()),))[0]
-    return dict(zip(facts, map(int, found), strict=True))
+    truths = results.truths.tolist()
+    if results.model.kind is Kind.SCREENING:
+        diagnoses = provenance.diagnosis_origins(study, truths)
+        by_basis = {f"Basis: {basis}": count for basis, count in diagnoses.by_basis.items()}
+        return {"Adjudicated": diagnoses.adjudicated, **by_basis}
+    paintings = provenance.painting_origins(study, truths)
+    return {
+        "Adjudicated": paintings.adjudicated,
+        IMPORTED: paintings.imported,
+        "Painted with a proposal or another reading on view": paintings.helped,
+        "A proposal accepted unedited": paintings.accepted_unedited,
+        "Lesions only, with no green": int(results.records["lesions_only"].sum()),
+        "Boxes only, with no outline": int(results.records["boxes_only"].sum()),
+    }
 
 
 def ground_truth_table(study: Study, results: Results) -> Table:
-    readers = study.value(
-        f"SELECT count(DISTINCT reader_id) FROM ({AUTHORS[results.model.kind]}) WHERE id {_AMONG}",
-        (json.dumps(results.truths.tolist()),),
-    )
+    readers = provenance.count_authors(study, results.model.kind, results.truths.tolist())
     judged = last_verdicts(study, results.model)
     verdicts = Counter(judged[photo_id][1] for photo_id in results.photos.tolist() if photo_id in judged)
     counts = ground_truth_counts(study, results)
@@ -153,10 +148,10 @@ def _counts(name: str, photos: Sequence[Photo]) -> list[Cell]:
     return [name, len({photo.patient for photo in photos} - {NO_PATIENT}), len(photos)]
 
 
-def _with_abnormal(results: Results | None) -> str:
+def _with_lesion(results: Results | None) -> str:
     if results is None:
         return "not counted"
-    return _with_percent(summarise(results)["classes"]["abnormal"]["photos"], len(results))
+    return _with_percent(sum(map(bool, results.records["lesions"])), len(results))
 
 
 def _with_percent(count: int, total: int) -> str:

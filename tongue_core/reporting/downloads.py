@@ -22,10 +22,15 @@ from tongue_core.study.people import patient_study_id
 from tongue_core.study.photos import photo_study_id
 
 
+def photo_columns(results: Results) -> dict[str, Array]:
+    """What was scored of each photo, by heading."""
+    columns = _region_columns(results) if results.model.kind is Kind.REGIONS else _screening_columns(results)
+    return {**columns, "cannot_assess": results.records["turned_away"]}
+
+
 def photos_csv(results: Results) -> bytes:
     """Enough to compute every score again. It holds study ids only."""
-    columns = _region_columns(results) if results.model.kind is Kind.REGIONS else _screening_columns(results)
-    columns["cannot_assess"] = results.records["turned_away"]
+    columns = photo_columns(results)
     rows = zip(
         map(photo_study_id, results.photos.tolist()),
         map(patient_study_id, results.patients.tolist()),
@@ -59,11 +64,20 @@ def _region_columns(results: Results) -> dict[str, Array]:
     columns = {}
     for label in SHOWN_CLASSES:
         for unit in ("dots", "pixels"):
-            counts = *class_counts(results.records[unit], label), photo_ious(results.records[unit], label)
+            matrices = results.matrices(label, unit)
+            counts = *class_counts(matrices, label), photo_ious(matrices, label)
             for name, column in zip(("truth", "predicted", "both", "iou"), counts, strict=True):
                 columns[f"{label.word}_{unit}_{name}"] = column
         columns[f"{label.word}_confidence"] = results.records["confidence"][:, label]
-    return columns
+    by_photo = results.records["lesions"]
+    return columns | {
+        "lesions": np.array([len(lesions) for lesions in by_photo], int),
+        "lesions_found": np.array([sum(one.found for one in lesions) for lesions in by_photo], int),
+        **{
+            name: results.records[name]
+            for name in ("findings", "stray_findings", "lesions_only", "boxes_only")
+        },
+    }
 
 
 def _screening_columns(results: Results) -> dict[str, Array]:
@@ -75,6 +89,6 @@ def _screening_columns(results: Results) -> dict[str, Array]:
             f"probability_{name}": answers.probabilities[:, column]
             for column, name in enumerate(answers.classes)
         },
-        "referral_probability": answers.risk,
+        "referral_probability": answers.referral_scores,
         "referred": answers.referred,
     }

@@ -1,10 +1,7 @@
 """A report's methods and limits, written from the record of what was run."""
 
-import json
-
 from tongue_core.domain.wording import counted
-from tongue_core.evaluation.final import openings
-from tongue_core.evaluation.records import SCORED_LONG_SIDE
+from tongue_core.evaluation.recording import SCORED_LONG_SIDE
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.screening_cases import ScreeningCases
@@ -15,6 +12,8 @@ from tongue_core.reporting.cohort import IMPORTED, ground_truth_counts
 from tongue_core.study import agreement
 from tongue_core.study.diagnoses import Basis
 from tongue_core.study.models import Kind, Model
+from tongue_core.study.provenance import diagnosis_origins
+from tongue_core.study.scoring_log import scorings_of
 from tongue_core.study.splits import HoldOut, Side, dealing_of, list_splits, side_counts
 from tongue_core.study.store import Study
 
@@ -26,6 +25,8 @@ def describe_split(study: Study, model: Model) -> str:
     rule, sides = list_splits(study)[model.split], side_counts(study)[model.split]
     patients = counted(sides.total(), "patient")
     kept = f"The split “{model.split}” keeps {sides[Side.TEST]:,} of {patients} for test"
+    if sides[Side.TEST] == sides.total():
+        return f"Every photo of all {patients} is a test photo."
     if isinstance(rule, HoldOut):
         return f"{kept}, held out by {rule.column}{', from a set date on' if rule.since else ''}."
     dealing = dealing_of(study, model.split)
@@ -53,6 +54,8 @@ def methods(study: Study, results: Results) -> dict[str, str]:
     ]
     versions = ", ".join(f"{package} {number}" for package, number in settings.get("versions", {}).items())
     options = ", ".join(f"{name} = {value}" for name, value in settings.get("options", {}).items())
+    scorings = scorings_of(study, model)
+    baseline = "This study's labels stand in for the training photos there. " * bool(settings.get("imported"))
     return {
         "Split": f"{describe_split(study, model)} No patient is on both sides. {trained}",
         "Recipe": " ".join(settings.get("description", ())),
@@ -61,7 +64,7 @@ def methods(study: Study, results: Results) -> dict[str, str]:
             f"Pretrained weights: {'; '.join(weights) or 'none'}. Software: {versions}. "
             f"The model's SHA-256 begins {model.sha256[:16]}."
         ),
-        "Evaluation": f"{_SAMPLES[results.sample]} {_SCORES[model.kind]} {openings(study, model)}",
+        "Evaluation": f"{_SAMPLES[results.sample]} {_SCORES[model.kind]} {baseline}{scorings}",
         "Intervals": (
             "Each 95% interval comes from a jackknife over patients, so a patient's photos are never counted "
             "as independent. The jackknife variance gives an effective sample size for a Wilson interval. "
@@ -73,8 +76,9 @@ def methods(study: Study, results: Results) -> dict[str, str]:
 
 
 def limits(study: Study, results: Results, corrected: Results | None) -> list[str]:
-    model, opened = results.model, openings(study, results.model)
+    model, scorings = results.model, scorings_of(study, results.model)
     imported = ground_truth_counts(study, results).get(IMPORTED, 0)
+    internal = not (model.settings.get("imported") or isinstance(list_splits(study)[model.split], HoldOut))
     found = {
         "The study is synthetic: its figures say nothing about real patients.": study.synthetic,
         "These are training patients. Choices in the recipe were made on them, so the scores may flatter.": (
@@ -84,15 +88,13 @@ def limits(study: Study, results: Results, corrected: Results | None) -> list[st
             results.patient_count < AMPLE_PATIENTS
         ),
         "Training and test patients come from one pool, so this is internal validation. The model may do "
-        "worse at another site or with another camera.": not isinstance(
-            list_splits(study)[model.split], HoldOut
-        ),
+        "worse at another site or with another camera.": internal,
         "Every scored photo is recorded as a different patient. If some are of one person, the intervals are "
         "too narrow, and that person may also be among the training patients.": results.patient_count
         == len(results),
-        f"The test patients have been scored {opened.by_any_model} times. If a model was chosen or changed "
-        "after seeing those scores, its figures flatter it.": opened.by_any_model > 1,
-        "Test labels were changed after predictions were seen. The headline ignores those changes.": (
+        f"The test patients have been scored {scorings.by_any_model} times. If a model was chosen or changed "
+        "after seeing those scores, its figures flatter it.": scorings.by_any_model > 1,
+        "Test labels were changed after answers were seen. The headline ignores those changes.": (
             corrected is not None
         ),
         f"The labels of {counted(imported, 'photo')} came from files. This report cannot tell who made "
@@ -110,7 +112,7 @@ def limits(study: Study, results: Results, corrected: Results | None) -> list[st
 
 def _region_limits(study: Study, results: Results) -> dict[str, bool]:
     abnormal = summarise(results)["classes"]["abnormal"]
-    with_it, without = abnormal["iou"].patients, abnormal["false_alarms"].patients
+    with_it, without = summarise(results)["all_lesions"]["found"].patients, abnormal["false_alarms"].patients
     return {
         f"The abnormal scores rest on {counted(with_it, 'patient')}.": with_it < FEW_PATIENTS_A_CLASS,
         f"The rate of false alarms rests on {counted(without, 'patient')}.": without < FEW_PATIENTS_A_CLASS,
@@ -124,10 +126,7 @@ def _screening_limits(study: Study, results: Results) -> dict[str, bool]:
     answers, classes = ScreeningCases.of(results), summarise(results)["classes"]
     patients = {name: row["sensitivity"].patients for name, row in classes.items()}
     few = ", ".join(f"{name} ({count})" for name, count in patients.items() if count < FEW_PATIENTS_A_CLASS)
-    unproven = study.value(
-        "SELECT count(*) FROM diagnoses WHERE basis != ? AND id IN (SELECT value FROM json_each(?))",
-        (Basis.HISTOLOGY, json.dumps(results.truths.tolist())),
-    )
+    unproven = len(results) - diagnosis_origins(study, results.truths.tolist()).by_basis[Basis.HISTOLOGY]
     everyone = results.model.settings.get("refers_everyone")
     referred, target = (
         summarise(results)["referral"].get("sensitivity"),
@@ -141,7 +140,7 @@ def _screening_limits(study: Study, results: Results) -> dict[str, bool]:
         f"{unproven} of the {len(results)} diagnoses were not confirmed by histology.": unproven > 0,
         f"The model refers every photo. {everyone}": bool(everyone),
         f"{answers.referable.sum() / max(1, len(results)):.0%} of the scored photos need referral. "
-        "Precision, accuracy and calibration will differ with another mix.": answers.referable.any(),
+        "Precision, accuracy and calibration will differ with another mix.": bool(answers.referable.any()),
         "No photo was diagnosed twice, so the reliability of the ground truth is unknown.": (
             not agreement.diagnosis_pairs(study)
         ),
@@ -150,18 +149,20 @@ def _screening_limits(study: Study, results: Results) -> dict[str, bool]:
 
 _SAMPLES = {
     Sample.TRAINING: "Training patients were scored, each by a fit that left them out.",
-    Sample.TEST: "Test patients were scored against labels from before any prediction was shown.",
-    Sample.CORRECTED: "Test patients were scored against labels corrected after predictions were shown.",
+    Sample.TEST: "Test patients were scored against labels from before any answer was shown.",
+    Sample.CORRECTED: "Test patients were scored against labels corrected after answers were shown.",
 }
 _SCORES = {
     Kind.REGIONS: (
         "Regions were compared on the 16 × 24 dots of Song et al. (Medicina 2023, 59:1293), and on pixels at "
-        f"up to {SCORED_LONG_SIDE:,} on the long side, leaving out what a reader marked unsure. IoU is the "
-        "dots in both the ground truth and the prediction, over the dots in either. The baseline "
+        f"up to {SCORED_LONG_SIDE:,} on the long side, leaving out what was marked unsure or only boxed. "
+        "A reading with no green was scored for the abnormal class alone. IoU is the "
+        "dots in both the ground truth and the answer, over the dots in either. The baseline "
         "gives every photo the commonest class of the training photos at each dot."
     ),
     Kind.SCREENING: (
-        "A photo's class is its most probable one, and its referral follows the threshold. The summary row "
+        "A photo's class is its most probable one, except that it is never normal over a found lesion. It is "
+        "referred over the threshold, for an unexplained lesion, or when it is turned away. The summary row "
         "follows Lee et al. (Research Square 2022, doi:10.21203/rs.3.rs-1628071/v1). The Brier score over "
         "classes is halved, to run from 0 to 1. The baseline gives every photo the training frequencies."
     ),

@@ -13,16 +13,24 @@ from tongue_core.evaluation.comparing import find_column
 from tongue_core.evaluation.frozen import Analysis, load_analysis
 from tongue_core.evaluation.learning_curve import stored_curve
 from tongue_core.evaluation.results import Results, scored_results
-from tongue_core.evaluation.samples import Sample, learned_here
+from tongue_core.evaluation.samples import Sample
+from tongue_core.evaluation.scoring import score_photos
 from tongue_core.evaluation.staleness import changes_since_training
-from tongue_core.evaluation.summary import headline
+from tongue_core.evaluation.summary import headline, plain_result
+from tongue_core.jobs.reproducing import last_comparison
 from tongue_core.reporting import cohort, downloads, narrative, score_tables
 from tongue_core.reporting.cases import Case, best_and_worst
 from tongue_core.reporting.charts import Chart, all_charts, learning_chart
+from tongue_core.reporting.experiment_tables import experiment_tables
 from tongue_core.reporting.figures import draw
-from tongue_core.reporting.tables import TEMPLATES, Table
+from tongue_core.reporting.tables import TEMPLATES, Table, tables_csv
+from tongue_core.reporting.transfer_tables import turned_away_sentence
 from tongue_core.study.background import task
-from tongue_core.study.models import Kind, Model, get_model, list_models
+from tongue_core.study.holds import holds_study
+from tongue_core.study.models import Kind, Model, get_model, learned_here, list_models
+from tongue_core.study.near_copies import settle_sides
+from tongue_core.study.scoring_log import has_test_photos, scored_model_ids
+from tongue_core.study.splits import list_splits
 from tongue_core.study.store import Study, now
 
 
@@ -42,9 +50,20 @@ class Chapter:
 
 
 @dataclass(frozen=True)
+class Experiments:
+    """The backbone comparison and the ablation, as they were run on one split."""
+
+    split: str
+    description: str
+    current: bool
+    tables: list[Table]
+
+
+@dataclass(frozen=True)
 class Report:
     chapters: list[Chapter]
     comparisons: list[Table]
+    experiments: list[Experiments]
     agreement: list[Table]
     labelling_rules: str
     synthetic: bool
@@ -57,6 +76,8 @@ class Report:
                 date=now()[:10],
                 version=version("tonguemap"),
                 headline=headline,
+                plain_result=plain_result,
+                turned_away=turned_away_sentence,
                 draw=draw,
                 encoded=lambda data: base64.b64encode(data).decode(),
             )
@@ -65,7 +86,10 @@ class Report:
 
     def downloads(self) -> bytes:
         """A zip with a folder a model."""
-        files = {}
+        files = {
+            f"experiments-{number}-{downloads.slug(run.split)}.csv": tables_csv(run.tables)
+            for number, run in enumerate(self.experiments, 1)
+        }
         for number, chapter in enumerate(self.chapters, 1):
             tables = [*chapter.patients, *chapter.tables, *self.comparisons, *self.agreement]
             for name, data in downloads.all_files(chapter.results, tables, chapter.charts).items():
@@ -75,12 +99,12 @@ class Report:
 
 def default_models(study: Study) -> list[Model]:
     """The newest of each kind, and any other already scored on test: leaving one out would be selective."""
-    opened = {model_id for (model_id,) in study.rows("SELECT model_id FROM openings")}
+    tested = scored_model_ids(study)
     return [
         model
         for kind in Kind
         for place, model in enumerate(list_models(study, kind))
-        if (place == 0 or model.id in opened) and final.has_test_photos(study, model)
+        if (place == 0 or model.id in tested) and has_test_photos(study, model)
     ]
 
 
@@ -91,14 +115,18 @@ def samples_for(study: Study, model: Model) -> list[Sample]:
 
 @task
 def prepare_report(study: Study, model_names: Sequence[str], *, progress: Progress = silent) -> str:
-    """The slow part, which runs networks. It shows nothing, so it does not count as opening the test."""
+    """The slow part, which runs networks. It shows nothing, so it is not logged as a scoring of the test."""
     models = [get_model(study, name) for name in model_names]
+    if models:
+        settle_sides(study)
     steps = [(model, sample) for model in models for sample in samples_for(study, model)]
     for step, (model, sample) in enumerate(steps):
-        scored_results(study, model, sample, part(progress, step / len(steps), (step + 1) / len(steps)))
+        share = part(progress, step / len(steps), (step + 1) / len(steps))
+        score_photos(study, model.name, sample, progress=share)
     return "The report's scores are ready."
 
 
+@holds_study
 def build_report(
     study: Study,
     model_names: Sequence[str] = (),
@@ -132,7 +160,23 @@ def build_report(
         and first.sample is second.sample
     ]
     rules = study.setting("labelling_rules", "")
-    return Report(chapters, comparisons, score_tables.agreement_tables(study), rules, study.synthetic)
+    return Report(
+        chapters,
+        comparisons,
+        _experiments(study),
+        score_tables.agreement_tables(study),
+        rules,
+        study.synthetic,
+    )
+
+
+def _experiments(study: Study) -> list[Experiments]:
+    kept = {split: last_comparison(study, split) for split in list_splits(study)}
+    return [
+        Experiments(split, found[0].describe(), found[1], experiment_tables(found[0]))
+        for split, found in kept.items()
+        if found
+    ]
 
 
 def _chapter(

@@ -15,9 +15,10 @@ from tongue_core.evaluation.summary import (
     summarise,
 )
 from tongue_core.metrics.intervals import Estimate
-from tongue_core.metrics.lesions import FOUND_SHARE, SIZES
 from tongue_core.metrics.screening import predictive_values
+from tongue_core.reporting.lesion_tables import lesion_tables
 from tongue_core.reporting.tables import Cell, Table
+from tongue_core.reporting.transfer_tables import home_tables, turned_away_table
 from tongue_core.study import agreement
 from tongue_core.study.models import Kind, Model
 from tongue_core.study.store import Study
@@ -47,13 +48,13 @@ PAPER_ROW = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall
 
 def all_tables(study: Study, results: Results, corrected: Results | None, prevalence: float) -> list[Table]:
     if results.model.kind is Kind.REGIONS:
-        detail = [dot_table(results), confusion_table(results), pixel_table(results), lesion_table(results)]
+        detail = [*lesion_tables(results), dot_table(results), confusion_table(results), pixel_table(results)]
         detail += crop_tables(results.model)
     else:
         detail = [*screening_tables(results, prevalence), confusion_table(results)]
         if results.patient_count < len(results):
             detail += screening_tables(results, prevalence, by_patient=True)
-    return [lead_table(study, results, corrected), *detail]
+    return [lead_table(study, results, corrected), *home_tables(results), *detail, turned_away_table(results)]
 
 
 def lead_table(study: Study, results: Results, corrected: Results | None = None) -> Table:
@@ -62,8 +63,9 @@ def lead_table(study: Study, results: Results, corrected: Results | None = None)
     columns: dict[str, Mapping[str, Estimate]] = {"Model": {name: one.first for name, one in versus.items()}}
     if corrected is not None:
         columns["Corrected labels*"] = estimates(key_scores(corrected))
-    columns["Average map" if regions else "Commonest class"] = {n: one.second for n, one in versus.items()}
-    columns["Model minus baseline"] = {name: one.difference for name, one in versus.items()}
+    matched = {name: one for name, one in versus.items() if one.second.value is not None}
+    columns["Average map" if regions else "Commonest class"] = {n: one.second for n, one in matched.items()}
+    columns["Model minus baseline"] = {name: one.difference for name, one in matched.items()}
     if readers := _between_readers(study, results.model.kind):
         columns["Between readers"] = readers
     notes = [
@@ -72,7 +74,7 @@ def lead_table(study: Study, results: Results, corrected: Results | None = None)
         "Readers are compared on all the photos that have been read twice to date."
         if readers
         else "No photo has been read twice, so the readers' own agreement is unknown.",
-        "*Labels and exclusions changed after predictions were seen, which tends to flatter the model."
+        "*Labels and exclusions changed after answers were seen, which tends to flatter the model."
         if corrected is not None
         else "",
     ]
@@ -85,7 +87,7 @@ def dot_table(results: Results) -> Table:
         "IoU, recall and F1 are means over the photos whose ground truth has the class, and precision over "
         "those where it was predicted. A false alarm is a photo without the class that got two or more dots "
         "of it. For average precision, a photo is right at an IoU of 0.5. Pooled IoU counts all dots "
-        "together. Photos that the model could not assess are scored too."
+        "together. Boxes are left out, and a reading with no green scores only the abnormal class."
     )
     return _class_columns("By dots", summarise(results)["classes"], REGION_SCORES, note)
 
@@ -98,20 +100,6 @@ def pixel_table(results: Results) -> Table:
         names,
         "The same scores, for the pixel map against the painted pixels.",
     )
-
-
-def lesion_table(results: Results) -> Table:
-    small, medium, _ = SIZES.values()
-    sizes = (f"under {small} dot cell", f"{small} to {medium} cells", f"{medium} cells or more")
-    rows = [
-        [f"{name.capitalize()}, {size}", found["found_by_dots"].count, *found.values()]
-        for size, (name, found) in zip(sizes, summarise(results)["lesions"].items(), strict=True)
-    ]
-    note = (
-        "A lesion is one connected abnormal region, and a dot cell is 1/384 of the photo. The dots find it "
-        f"when one on it is predicted abnormal, and the pixel map when it covers {FOUND_SHARE:.0%} of it."
-    )
-    return Table("Lesions found, by size", ["", "Lesions", "Found by dots", "Found by pixels"], rows, note)
 
 
 def crop_tables(model: Model) -> list[Table]:
@@ -145,7 +133,7 @@ def screening_tables(results: Results, prevalence: float, *, by_patient: bool = 
     summary = summarise(results)["by_patient"] if by_patient else summarise(results)
     unit = "patient" if by_patient else "photo"
     classes = summary["classes"].items()
-    note = "Each class against the rest, by the most probable class."
+    note = "Each class against the rest, by the answer's own class, which is never normal over a lesion."
     if unseen := results.model.settings.get("unseen_classes"):
         note += f" The model never saw {' or '.join(unseen)}, and cannot predict it."
     if by_patient:
@@ -197,12 +185,13 @@ def comparison_table(first: Results, second: Results) -> Table:
 
 
 def subgroup_table(study: Study, results: Results, column: str, fewest_patients: int = 1) -> Table:
+    names = list(lead_scores(results))
     rows: list[list[Cell]] = [
-        [group, theirs.patient_count, *estimates(lead_scores(theirs)).values()]
+        [group, theirs.patient_count, *map(estimates(key_scores(theirs)).get, names)]
         for group, theirs in subgroups(study, results, column, fewest_patients).items()
     ]
     note = "Among many subgroups, some will differ by chance. A group is scored on the classes that it has."
-    return Table(f"Subgroups by {column}", ["", "Patients", *lead_scores(results)], rows, note)
+    return Table(f"Subgroups by {column}", ["", "Patients", *names], rows, note)
 
 
 def agreement_tables(study: Study) -> list[Table]:
@@ -241,14 +230,18 @@ def _referral_tables(model: Model, summary: Summary, prevalence: float, unit: st
         "Negative predictive value": values["negative"],
         "Brier score": referral["brier"],
     }
+    alone = summary["threshold_alone"]
+    rows: list[list[Cell]] = [
+        ["Referral", *columns.values()],
+        ["By the threshold alone", alone["sensitivity"], alone["specificity"], None, None, None],
+    ]
     note = (
         f"Predictive values are for a clinic where {prevalence * 100:g}% need referral. The model refers "
         f"from a probability of {model.settings['threshold']:.3f}, set on training patients for "
-        f"{model.settings['target_sensitivity']:.0%} sensitivity, so only test patients can confirm it."
+        f"{model.settings['target_sensitivity']:.0%} sensitivity, so only test patients can confirm it. "
+        "It also refers a photo that it turns away, or that has a lesion which it cannot account for."
     )
-    return [
-        Table(f"The decision to refer, by {unit}", ["", *columns], [["Referral", *columns.values()]], note)
-    ]
+    return [Table(f"The decision to refer, by {unit}", ["", *columns], rows, note)]
 
 
 def _class_columns(title: str, classes: Summary, names: Mapping[str, str], note: str) -> Table:

@@ -1,7 +1,7 @@
 """A table of figures, and its forms: HTML for the page and the report, text for a terminal, and CSV."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import jinja2
@@ -28,6 +28,18 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     """Each starts with its name."""
     note: str = ""
+
+    def where_defined(self) -> "Table":
+        """Without the rows and columns in which no figure is defined."""
+
+        def says_something(cells: Iterable[Cell]) -> bool:
+            figures = [cell for cell in cells if isinstance(cell, Estimate)]
+            return not figures or any(figure.value is not None for figure in figures)
+
+        rows = [row for row in self.rows if says_something(row)]
+        kept = [place for place in range(len(self.header)) if says_something(row[place] for row in rows)]
+        header = [self.header[place] for place in kept]
+        return replace(self, header=header, rows=[[row[place] for place in kept] for row in rows])
 
     def html(self) -> str:
         rows = [[cell_text(cell) for cell in row] for row in self.rows]

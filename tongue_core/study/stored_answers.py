@@ -30,6 +30,19 @@ def pack(answer: Answer) -> Packed:
     return json.dumps(fields), buffer.getvalue()
 
 
+def unpack(packed: Packed) -> Answer:
+    text, arrays = packed
+    fields = json.loads(text)
+    fields["lesions"] = tuple(
+        FoundLesion(**{**found, "outline": tuple(map(tuple, found["outline"]))})
+        for found in fields.get("lesions", ())
+    )
+    if arrays is None:
+        return ScreeningAnswer(**fields)
+    with np.load(io.BytesIO(arrays)) as loaded:
+        return RegionAnswer(loaded["dots"], loaded["map"].astype(np.float32), **fields)
+
+
 def save_packed(study: Study, model: Model, by_hash: Mapping[str, Packed], *, out_of_fold: bool) -> None:
     """By the answered picture's hash, so that nothing is kept for one erased or cropped meanwhile."""
     with study.transaction() as db:
@@ -53,17 +66,7 @@ def load_answer(study: Study, model: Model, photo_id: int, *, out_of_fold: bool 
         "SELECT answer, arrays FROM predictions WHERE model_id = ? AND out_of_fold = ? AND photo_id = ?",
         (model.id, out_of_fold, photo_id),
     )
-    if not rows:
-        return None
-    answer = json.loads(rows[0]["answer"])
-    answer["lesions"] = tuple(
-        FoundLesion(tuple(map(tuple, found["outline"])), found["score"], found["faint"])
-        for found in answer.get("lesions", ())
-    )
-    if rows[0]["arrays"] is None:
-        return ScreeningAnswer(**answer)
-    with np.load(io.BytesIO(rows[0]["arrays"])) as arrays:
-        return RegionAnswer(arrays["dots"], arrays["map"].astype(np.float32), **answer)
+    return unpack(tuple(rows[0])) if rows else None
 
 
 def answered_photo_ids(study: Study, model: Model, *, out_of_fold: bool = False) -> set[int]:

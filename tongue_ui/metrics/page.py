@@ -3,13 +3,15 @@
 import streamlit as st
 
 from tongue_core.evaluation import final
-from tongue_core.evaluation.frozen import analysis_names, load_analysis
+from tongue_core.evaluation.frozen import load_analysis
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import Sample
-from tongue_core.evaluation.summary import headline, lead_scores
+from tongue_core.evaluation.summary import LEAD_FIGURES, lead_scores, plain_result
 from tongue_core.reporting.narrative import describe_split
 from tongue_core.reporting.tables import cell_text
+from tongue_core.study.analyses import analysis_names
 from tongue_core.study.models import Model
+from tongue_core.study.scoring_log import has_test_photos, scorings_of
 from tongue_core.study.store import Study
 from tongue_ui.metrics import report_tab, tabs
 from tongue_ui.metrics.tabs import View
@@ -27,17 +29,29 @@ TABS = {
     "Learning curve": tabs.learning_curve,
     "Report": report_tab.render,
 }
+MEANINGS = {
+    "Lesions found": "The share of the readers' lesions that the model found.",
+    "Abnormal IoU": "How well the model's abnormal dots overlap the readers'. 1 is an exact match.",
+    "False alarms": "The share of photos with no abnormal dot in which the model gave two or more.",
+    "Findings on a lesion": "The share of the model's findings that lie on a lesion which a reader marked.",
+    "Normal IoU": "How well the model's normal dots overlap the readers'.",
+    "Referral sensitivity": "The share of the photos that needed referral which the model referred.",
+    "Referral specificity": "The share of the other photos which the model did not refer.",
+    "Balanced accuracy": "The share of right classes, with each class counting equally.",
+    "Macro AUROC": "How well the probabilities tell each class from the rest. 0.5 is chance.",
+}
 
 
 def render(study: Study) -> None:
     style_tables()
     view = _chosen_view(study)
-    st.markdown(f"#### {plain(headline(view.results))}")
+    st.markdown(f"#### {plain(plain_result(view.results))}")
     _lead_figures(view.results)
+    _origin(study, view)
     if view.corrected is not None:
         st.info(
-            "Test labels have changed since predictions were shown. The figures above ignore that. "
-            f"**Corrected:** {plain(headline(view.corrected))}"
+            "Test labels have changed since answers were shown. The figures above ignore that. "
+            f"**Corrected:** {plain(plain_result(view.corrected))}"
         )
     tabs = st.tabs(list(TABS), key="metrics_tab", on_change="rerun")
     for tab, section in zip(tabs, TABS.values(), strict=True):
@@ -64,39 +78,49 @@ def _chosen_view(study: Study) -> View:
         )
     if name:
         analysis = load_analysis(study, name)
-        model = analysis.results.model
-        st.caption(plain(f"{analysis} The model {model.name}, on {analysis.results.sample.words}."))
-        if analysis.loss:
-            st.warning(plain(analysis.loss))
         return View(analysis.results, analysis=analysis)
 
-    origin = " It was trained in another study." if model.settings.get("imported") else ""
-    st.caption(plain(f"A {model.method} model for {model.kind}.{origin} {describe_split(study, model)}"))
-    scope.warn_if_stale(study, model)
     if sample is Sample.TRAINING:
         results = scope.require_results(study, model, sample)
         scope.stop_if_empty(results)
         return View(results)
     _require_final_evaluation(study, model)
     blind, corrected = (scope.require_results(study, model, one) for one in (Sample.TEST, Sample.CORRECTED))
-    return View(blind, None if corrected.fingerprint == blind.fingerprint else corrected)
+    return View(blind, final.if_different(corrected, blind))
+
+
+def _origin(study: Study, view: View) -> None:
+    """Which model and which patients the figures are of, and whether they are up to date."""
+    model, sample = view.results.model, view.results.sample
+    if view.analysis:
+        st.caption(plain(f"{view.analysis} The model {model.name}, on {sample.words}."))
+        if view.analysis.loss:
+            st.warning(plain(view.analysis.loss))
+        return
+    facts = [f"A {model.method} model for {model.kind}.", describe_split(study, model)]
+    if model.settings.get("imported"):
+        facts.insert(1, "It was trained in another study.")
+    if sample is not Sample.TRAINING:
+        facts.append(str(scorings_of(study, model)))
+    st.caption(plain(" ".join(facts)))
+    scope.warn_if_stale(study, model)
 
 
 def _require_final_evaluation(study: Study, model: Model) -> None:
-    opened = final.openings(study, model)
-    if opened.current:
-        st.caption(f"Final evaluation of {str(opened.last_at)[:10]}. {opened}")
+    scorings = scorings_of(study, model)
+    if scorings.current:
         return
-    if not final.has_test_photos(study, model):
+    if not has_test_photos(study, model):
         stop_with_next_step("No test patient has been labelled yet.", "label")
     st.info(
-        f"The test patients have changed since the final evaluation of {opened.last_at[:10]}, so its "
-        "scores are no longer current."
-        if opened.last_at
+        f"The test photos, or the way that they are answered, have changed since the final evaluation of "
+        f"{scorings.last_at[:10]}, so its scores are no longer current."
+        if scorings.last_at
         else "Keep the test patients for the model that you will report. Each time that they are scored is "
         "counted in the report, and later changes to their labels no longer alter the headline."
     )
-    st.caption(str(opened))
+    st.caption(str(scorings))
+    scope.warn_if_stale(study, model)
     scope.job_button(
         study, "Run the final evaluation", f"final {model.id}", final.final_evaluation, model_name=model.name
     )
@@ -104,10 +128,8 @@ def _require_final_evaluation(study: Study, model: Model) -> None:
 
 
 def _lead_figures(results: Results) -> None:
-    for column, (name, score) in zip(st.columns(4), lead_scores(results).items(), strict=False):
+    for column, (name, score) in zip(st.columns(LEAD_FIGURES), lead_scores(results).items(), strict=False):
         figure, interval, count = cell_text(score.estimate())
         with column.container(border=True, gap=None):
-            st.metric(name, figure)
-            st.caption(
-                f"95% interval {interval[1:-1]} · {count}" if interval else "No photo to measure it on"
-            )
+            st.metric(name, figure, help=MEANINGS[name])
+            st.caption(f"95% interval {interval[1:-1]} · {count}")

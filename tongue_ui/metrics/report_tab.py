@@ -6,14 +6,16 @@ import streamlit as st
 
 from tongue_core.evaluation.comparing import column_names
 from tongue_core.evaluation.frozen import freeze
-from tongue_core.evaluation.results import Unscored, load_results
-from tongue_core.evaluation.samples import study_state
+from tongue_core.evaluation.scoring import unscored_rows
 from tongue_core.reporting import downloads, score_tables
 from tongue_core.reporting.charts import all_charts
 from tongue_core.reporting.report import build_report, default_models, prepare_report, samples_for
 from tongue_core.reporting.tables import tables_csv
 from tongue_core.study import background
+from tongue_core.study.conditions import CONSENTED
 from tongue_core.study.models import get_model, list_models
+from tongue_core.study.photos import select_photo_ids
+from tongue_core.study.scored_photos import study_state
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.metrics.tabs import View, prevalence
@@ -45,36 +47,38 @@ def _report(study: Study, view: View) -> None:
     columns = st.multiselect(
         "Describe the cohort and subgroups by", column_names(study), placeholder="No column"
     )
-    consents = study.value("SELECT group_concat(id) FROM photos WHERE consented")
-    request = (models, analyses, columns, prevalence(), study_state(study), consents)
+    consents = select_photo_ids(study, CONSENTED)
+
+    def request() -> tuple[object, ...]:
+        return models, analyses, columns, prevalence(), study_state(study), consents
 
     # The file is kept in this tab's memory only, so that no copy of a patient's photo stays in the study.
     state = st.session_state
     if scope.show_unfinished(study, JOBS):
         return
     if st.button("Write the report", type="primary", disabled=not models and not analyses):
-        state["report"] = request, None
+        state["report"] = request(), None
         if not _scored(study, models):
             background.start(study, "Scoring for the report", JOBS, prepare_report, model_names=models)
             st.rerun()
     asked, made = state.pop("report", (None, None))
-    if asked != request or not (made or _scored(study, models)):
+    if asked != request() or not (made or _scored(study, models)):
         return
     if made is None:
         with st.spinner("Writing the report"):
             made = build_report(study, models, analyses, columns=columns, prevalence=prevalence()).html()
-    state["report"] = request, made
+        # Run again, so that the top of the page counts the scoring that this was.
+        state["report"] = request(), made
+        st.rerun()
+    state["report"] = asked, made
     _download("Download the report", made, "tonguemap-report.html")
 
 
 def _scored(study: Study, model_names: list[str]) -> bool:
-    try:
-        for model in (get_model(study, name) for name in model_names):
-            for sample in samples_for(study, model):
-                load_results(study, model, sample)
-    except Unscored:
-        return False
-    return True
+    models = [get_model(study, name) for name in model_names]
+    return not any(
+        unscored_rows(study, model, sample) for model in models for sample in samples_for(study, model)
+    )
 
 
 def _downloads(study: Study, view: View) -> None:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from tongue_core.evaluation import final
 from tongue_core.evaluation.comparing import column_names
 from tongue_core.evaluation.frozen import Analysis
 from tongue_core.evaluation.learning_curve import draw_curve, stored_curve
@@ -13,7 +12,11 @@ from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.summary import summarise
 from tongue_core.reporting import score_tables
 from tongue_core.reporting.charts import all_charts, learning_chart
+from tongue_core.reporting.lesion_tables import lesion_tables
+from tongue_core.reporting.tables import Table
+from tongue_core.reporting.transfer_tables import home_tables, turned_away_table
 from tongue_core.study.models import Kind
+from tongue_core.study.scoring_log import scorings_of
 from tongue_core.study.store import Study
 from tongue_ui.navigation import page
 from tongue_ui.widgets import scope
@@ -39,9 +42,10 @@ def scores(study: Study, view: View) -> None:
     results = view.results
     lead = score_tables.lead_table(study, results, view.corrected)
     if results.model.kind is Kind.REGIONS:
-        show_tables(score_tables.dot_table(results), lead, score_tables.lesion_table(results))
-        with st.expander("Further scores"):
-            show_tables(score_tables.pixel_table(results), *score_tables.crop_tables(results.model))
+        _show_defined(*lesion_tables(results), lead, *home_tables(results))
+        with st.expander("Scores by dots and by pixels"):
+            by_class = score_tables.dot_table(results), score_tables.pixel_table(results)
+            _show_defined(*by_class, *score_tables.crop_tables(results.model), turned_away_table(results))
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         unit = st.segmented_control("Count by", ["Photo", "Patient"], default="Photo", required=True)
@@ -56,7 +60,12 @@ def scores(study: Study, view: View) -> None:
                 persist_state="session",
                 width=260,
             )
-    show_tables(*score_tables.screening_tables(results, prevalence(), by_patient=unit == "Patient"), lead)
+    classes, referrals, *decision, paper_row = score_tables.screening_tables(
+        results, prevalence(), by_patient=unit == "Patient"
+    )
+    _show_defined(*decision, referrals, classes, lead, *home_tables(results))
+    with st.expander("Further scores"):
+        _show_defined(paper_row, turned_away_table(results))
 
 
 def errors(study: Study, view: View) -> None:
@@ -77,7 +86,7 @@ def comparison(study: Study, view: View) -> None:
         st.info(f"Train a second model for {results.model.kind} to compare the two on the same patients.")
         return
     other = others[st.selectbox("Compare with", list(others), width=260)]
-    if results.sample is not Sample.TRAINING and not final.openings(study, other).current:
+    if results.sample is not Sample.TRAINING and not scorings_of(study, other).current:
         st.info(f"{plain(other.name)} has no current final evaluation. Choose it above and run one first.")
         return
     show_tables(score_tables.comparison_table(results, scope.require_results(study, other, results.sample)))
@@ -114,3 +123,7 @@ def learning_curve(study: Study, view: View) -> None:
         scope.job_button(
             study, "Draw the learning curve", f"curve {model.id}", draw_curve, model_name=model.name
         )
+
+
+def _show_defined(*tables: Table) -> None:
+    show_tables(*(table.where_defined() for table in tables))

@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from tongue_core.domain.arrays import Array
-from tongue_core.evaluation import final, queue
+from tongue_core.evaluation import queue
 from tongue_core.evaluation.comparing import column_names, column_values, grouped
 from tongue_core.evaluation.queue import Filters
 from tongue_core.evaluation.results import Results
@@ -15,10 +15,12 @@ from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.screening_cases import ScreeningCases
 from tongue_core.evaluation.summary import SHOWN_CLASSES
 from tongue_core.reporting.tables import Table
+from tongue_core.study.blinding import reveal
 from tongue_core.study.models import Kind, list_models
 from tongue_core.study.people import list_readers
 from tongue_core.study.photos import Photo, get_photo
-from tongue_core.study.reviews import author_of
+from tongue_core.study.provenance import author_of
+from tongue_core.study.scoring_log import scorings_of
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.navigation import stop_with_next_step
@@ -37,7 +39,7 @@ def render(study: Study) -> None:
     with choices:
         model, side = scope.pick_scope(study)
     reviewer = session.require_reader()
-    if side is Sample.TEST and not final.openings(study, model).current:
+    if side is Sample.TEST and not scorings_of(study, model).current:
         stop_with_next_step(
             "Test patients open after this model's final evaluation, on the Metrics page.", "metrics"
         )
@@ -49,11 +51,12 @@ def render(study: Study) -> None:
         st.info("No photo matches. Choose another class or kind of error, or clear the filters.")
         return
 
-    waiting = ~np.isin(photos, queue.reviewed_photos(study, results))
-    queue_key = (model.id, side, filters)
+    waiting = ~np.isin(photos, queue.reviewed_photos(study, results, reviewer.id))
+    queue_key = (model.id, side, filters, reviewer.id)
     place = _place(queue_key, photos, waiting)
     photo = get_photo(study, int(photos[place]), model.split)
-    reader = author_of(study, model.kind, getattr(photo, model.kind.truth_column))
+    reader = author_of(study, model.kind, model.kind.truth_of(photo) or 0)
+    reveal(study, reviewer.id, [photo.id])
     bar = st.container(horizontal=True, vertical_alignment="center")
     left = f"{waiting.sum():,} to review" if waiting.any() else "**all reviewed**"
     bar.markdown(
@@ -61,7 +64,7 @@ def render(study: Study) -> None:
         f"read by {plain(reader.name)} · {left}",
         width="stretch",
     )
-    show_tables(_show_photo(study, results, photo, filters, bar))
+    show_tables(_show_photo(study, results, photo, filters, bar, reviewer.id))
 
     def move(steps: int) -> None:
         st.session_state[PLACE_KEY] = queue_key, int(photos[(place + steps) % len(photos)])
@@ -73,7 +76,7 @@ def render(study: Study) -> None:
         st.button("Previous", on_click=move, args=(-1,), shortcut="P", disabled=place == 0)
         st.button("Next", on_click=move, args=(1,), shortcut="N", disabled=place + 1 == len(photos))
     verdicts.show_earlier(study, model, photo)
-    photo_views.show_visits(study, photo, results)
+    photo_views.show_visits(study, photo, results, reviewer.id)
     scope.warn_if_stale(study, model)
 
 
@@ -119,7 +122,9 @@ def _place(queue_key: object, photos: Array, waiting: Array) -> int:
     return place
 
 
-def _show_photo(study: Study, results: Results, photo: Photo, filters: Filters, bar: Any) -> Table:
+def _show_photo(
+    study: Study, results: Results, photo: Photo, filters: Filters, bar: Any, reviewer_id: int
+) -> Table:
     model, regions = results.model, results.model.kind is Kind.REGIONS
     hidden = {"label_visibility": "collapsed"}
     view = photo_views.BARE
@@ -134,7 +139,7 @@ def _show_photo(study: Study, results: Results, photo: Photo, filters: Filters, 
         name = bar.selectbox(
             "Second model", list(others), None, placeholder="Beside another model", width=210, **hidden
         )
-        if name and results.sample is not Sample.TRAINING and not final.openings(study, others[name]).current:
+        if name and results.sample is not Sample.TRAINING and not scorings_of(study, others[name]).current:
             notes.caption(
                 f"{plain(name)} needs its own final evaluation before it is shown on test patients."
             )
@@ -143,7 +148,7 @@ def _show_photo(study: Study, results: Results, photo: Photo, filters: Filters, 
 
     answers: dict[str, Any] = {}
     for each in models:
-        answer = queue.unseen_answer(study, each, results.sample, photo.id)
+        answer = queue.unseen_answer(study, each, results.sample, photo.id, reviewer_id)
         if answer is None:
             notes.caption(
                 f"{plain(each.name)} has no answer for this photo from a fit that left its patient out."

@@ -1,40 +1,65 @@
 """A reviewer's verdict on a photo, given with one key."""
 
+import time
 from collections.abc import Callable
 
 import streamlit as st
 
 from tongue_core.study.models import Model
-from tongue_core.study.people import Reader, get_reader
+from tongue_core.study.people import Reader, get_reader, list_readers
 from tongue_core.study.photos import Photo
-from tongue_core.study.reviews import Verdict, add_review, author_of, list_reviews
+from tongue_core.study.provenance import IMPORTED
+from tongue_core.study.reviews import Verdict, add_review, default_recipient, list_reviews
 from tongue_core.study.store import Study
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.text import plain
 
 KEYS = {Verdict.AGREE: "A", Verdict.MODEL_WRONG: "M", Verdict.LABEL_WRONG: "L"}
+DOUBLE_CLICK_SECONDS = 0.3
 
 
 def ask(study: Study, model: Model, photo: Photo, reviewer: Reader, then: Callable[[], None]) -> None:
     """The verdict is on the ground truth that is on screen, even if its reader changes it meanwhile."""
-    truth_id = getattr(photo, model.kind.truth_column)
+    state, truth_id = st.session_state, model.kind.truth_of(photo) or 0
+    comment_key, recipient_key = (
+        f"comment_{model.kind}_{reviewer.id}_{photo.id}",
+        f"send_to_{model.kind}_{truth_id}",
+    )
+    default = default_recipient(study, model.kind, truth_id, reviewer.id)
+    readers = {
+        reader.name: reader.id for reader in (default, *list_readers(study)) if reader.name != IMPORTED
+    }
 
     def record(verdict: Verdict) -> None:
+        # The second half of a double click must not judge the next photo.
+        if time.monotonic() - state.get("last_verdict_at", 0) < DOUBLE_CLICK_SECONDS:
+            return
         with shown_errors():
-            comment = st.session_state.get(f"comment_{photo.id}", "")
-            add_review(
-                study, photo.id, reviewer.id, model.kind, verdict, comment, model=model, truth_id=truth_id
-            )
-            sent = f" Sent back to {plain(author_of(study, model.kind, truth_id).name)}."
-            st.toast(f"Recorded: {verdict}.{sent if verdict is Verdict.LABEL_WRONG else ''}")
+            name = state.get(recipient_key, default.name)
+            judged = (photo.id, reviewer.id, model.kind, verdict, state.get(comment_key, ""))
+            add_review(study, *judged, model=model, truth_id=truth_id, send_to=readers.get(name))
+            state[comment_key], state["last_verdict_at"] = "", time.monotonic()
+            sent = f" Sent back to {plain(name)}." * (verdict is Verdict.LABEL_WRONG)
+            st.toast(f"Recorded: {verdict}.{sent}")
             then()
 
+    # A comment stays with its photo until there is a verdict to save it with.
     hint = "Comment, if any. Tab leaves this box."
-    st.text_input("Comment", key=f"comment_{photo.id}", placeholder=hint, label_visibility="collapsed")
+    st.text_input(
+        "Comment", key=comment_key, placeholder=hint, label_visibility="collapsed", persist_state="session"
+    )
     for verdict, key in KEYS.items():
         # Keyed by photo, so that a second press cannot land on a photo that is not yet on screen.
         name = f"{key}_{photo.id}"
         st.button(verdict.capitalize(), name, on_click=record, args=(verdict,), shortcut=key, type="primary")
+    st.selectbox(
+        "Send a wrong label to",
+        list(readers),
+        format_func="to {}".format,
+        key=recipient_key,
+        label_visibility="collapsed",
+        width=150,
+    )
 
 
 def show_earlier(study: Study, model: Model, photo: Photo) -> None:
@@ -42,7 +67,7 @@ def show_earlier(study: Study, model: Model, photo: Photo) -> None:
         if review.kind is model.kind:
             facts = [get_reader(study, review.reviewer_id).name, review.created_at[:10]]
             facts += ["on another model"] * (review.model_id != model.id)
-            facts += ["on an earlier label"] * (review.truth_id != getattr(photo, model.kind.truth_column))
+            facts += ["on an earlier label"] * (review.truth_id != model.kind.truth_of(photo))
             st.caption(
                 f"**{review.verdict.capitalize()}** ({plain(', '.join(facts))}) {plain(review.comment)}"
             )

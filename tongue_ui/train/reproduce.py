@@ -6,8 +6,6 @@ import streamlit as st
 
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs import reproducing
-from tongue_core.published import training_time
-from tongue_core.published.comparison import distinct_recipes
 from tongue_core.published.networks.backbones import BACKBONES, EFFICIENTNET_B0
 from tongue_core.published.recipe import Recipe
 from tongue_core.published.schedule import MAX_EPOCHS
@@ -18,8 +16,8 @@ from tongue_core.study.models import Kind
 from tongue_core.study.splits import DEFAULT_SPLIT, list_splits
 from tongue_core.study.store import Study
 from tongue_core.study.training_sets import FEWEST_PATIENTS, count_training_photos
-from tongue_ui.train.defaults import JOB_GROUP, start_training
-from tongue_ui.widgets.job_panel import duration
+from tongue_ui.train.defaults import start_training
+from tongue_ui.widgets.job_panel import has_unfinished, show_jobs
 from tongue_ui.widgets.tables import show_tables, style_tables
 from tongue_ui.widgets.text import plain
 
@@ -29,10 +27,16 @@ SWITCHES = {
     "balance": ("Weight balancing", "Rarer classes count for more."),
     "fine_tune": ("Fine-tuning", "Unfreeze the backbone block by block, from the last to the first."),
 }
+CROPS, SCREENING, EXPERIMENTS = TABS = ("Point mapping", "Screening", "Backbones and ablation")
+"""Each is also a group of jobs, so that progress shows beside the button that started it."""
+
+
+def busy_tab(study: Study) -> str | None:
+    return next((tab for tab in TABS if has_unfinished(study, tab)), None)
 
 
 def render(study: Study) -> None:
-    st.caption("The two methods as they were published, for research. They take far longer than the default.")
+    st.caption("The two methods as they were published, for research. They take minutes to hours.")
     with st.container(horizontal=True):
         max_epochs = st.number_input(
             "Most epochs a stage", 1, MAX_EPOCHS, MAX_EPOCHS, key="reproduce_epochs", width=200
@@ -40,27 +44,31 @@ def render(study: Study) -> None:
         split = DEFAULT_SPLIT
         if len(splits := list_splits(study)) > 1:
             split = st.selectbox("Split", list(splits), key="reproduce_split", width=280)
-    crops, screening, comparison = st.tabs(["Point mapping", "Screening", "Backbones and ablation"])
+    first = st.session_state.setdefault("reproduce_first_tab", busy_tab(study))
+    crops, screening, comparison = st.tabs(TABS, default=first)
     with crops:
         _crops(study, split, max_epochs)
     with screening:
         _screening(study, split, max_epochs)
+        show_jobs(study, SCREENING)
     with comparison:
         _comparison(study, split, max_epochs)
 
 
 def _crops(study: Study, split: str, max_epochs: int) -> None:
     st.write("Song et al. (2023): VGG16 classifies 384 overlapping crops of a photo, one for each dot.")
-    if photos := _enough_photos(study, Kind.REGIONS, split):
+    if _has_enough_photos(study, Kind.REGIONS, split):
         name = st.text_input("Model name", "crops", key="reproduce_crops_name", width=280)
-        _show_estimate(training_time.crops_work(photos, max_epochs), photos)
         if st.button("Train the crop method", key="reproduce_crops"):
-            start_training(study, name, kind=Kind.REGIONS, method="crops", split=split, max_epochs=max_epochs)
+            start_training(
+                study, CROPS, name, Kind.REGIONS, method="crops", split=split, max_epochs=max_epochs
+            )
+    show_jobs(study, CROPS)
 
 
 def _screening(study: Study, split: str, max_epochs: int) -> None:
     st.write("Lee et al. (2022): a convolutional network classifies the whole photo.")
-    if not (photos := _enough_photos(study, Kind.SCREENING, split)):
+    if not _has_enough_photos(study, Kind.SCREENING, split):
         return
     with st.container(horizontal=True):
         name = st.text_input("Model name", "finetune", key="reproduce_finetune_name", width=280)
@@ -77,26 +85,22 @@ def _screening(study: Study, split: str, max_epochs: int) -> None:
         for switch, (label, meaning) in SWITCHES.items():
             options[switch] = st.toggle(label, True, help=meaning, key=f"reproduce_{switch}")
     try:
-        recipe = Recipe(**options)
+        Recipe(**options)
     except TongueMapError as error:
         st.info(plain(error))
         return
-    _show_estimate(training_time.recipe_work(recipe, photos), photos)
     if st.button("Train this recipe", key="reproduce_finetune"):
-        start_training(study, name, kind=Kind.SCREENING, method="finetune", split=split, **options)
+        start_training(study, SCREENING, name, Kind.SCREENING, method="finetune", split=split, **options)
 
 
 def _comparison(study: Study, split: str, max_epochs: int) -> None:
     st.write("The screening paper's two tables, from six runs. Test patients take no part.")
-    if photos := _enough_photos(study, Kind.SCREENING, split):
-        works = [training_time.recipe_work(recipe, photos) for recipe in distinct_recipes(max_epochs)]
-        _show_estimate(training_time.total(works), photos)
-        if st.button("Run both experiments", key="reproduce_comparison"):
-            job = reproducing.comparison_job
-            background.start(
-                study, "Backbones and ablation", JOB_GROUP, job, max_epochs=max_epochs, split=split
-            )
-            st.rerun()
+    enough = _has_enough_photos(study, Kind.SCREENING, split)
+    if enough and st.button("Run both experiments", key="reproduce_comparison"):
+        job = reproducing.comparison_job
+        background.start(study, EXPERIMENTS, EXPERIMENTS, job, max_epochs=max_epochs, split=split)
+        st.rerun()
+    show_jobs(study, EXPERIMENTS)
     if kept := reproducing.last_comparison(study, split):
         comparison, current = kept
         if not current:
@@ -108,19 +112,8 @@ def _comparison(study: Study, split: str, max_epochs: int) -> None:
         st.download_button("Download CSV", tables_csv(tables), "experiments.csv", "text/csv")
 
 
-def _enough_photos(study: Study, kind: Kind, split: str) -> int | None:
-    photos = count_training_photos(study, kind, split)
-    if photos >= FEWEST_PATIENTS:
-        return photos
-    st.info(f"{'Paint and finish' if kind is Kind.REGIONS else 'Diagnose'} more photos first.")
-    return None
-
-
-def _show_estimate(work: training_time.Work, photos: int) -> None:
-    least, most = (duration(seconds) for seconds in work.seconds())
-    st.write(f"Estimated time: **{least if least == most else f'{least} to {most}'}**.")
-    st.caption(
-        f"A rough guess, from the {photos:,} photos and a quick test of this computer's processor. "
-        "The low end is if every stage stops as early as it can, the high end if none stops early. "
-        "A graphics card is not counted."
-    )
+def _has_enough_photos(study: Study, kind: Kind, split: str) -> bool:
+    enough = count_training_photos(study, kind, split) >= FEWEST_PATIENTS
+    if not enough:
+        st.info(f"{'Paint and finish' if kind is Kind.REGIONS else 'Diagnose'} more photos first.")
+    return enough

@@ -27,6 +27,10 @@ def show_jobs(study: Study, group: str) -> bool:
     return bool(running)
 
 
+def has_unfinished(study: Study, group: str) -> bool:
+    return any(job.state is not State.DONE for job in background.list_jobs(study, group))
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(5, round(seconds / 5) * 5)} seconds"
@@ -54,10 +58,12 @@ def _running(study: Study, job_id: str) -> None:
     with st.container(border=True):
         left = "" if job.seconds_left is None else f" · about {duration(job.seconds_left)} left"
         st.progress(job.fraction, f"**{plain(job.title)}** · {plain(job.message)}{left}")
+        if background.is_cancelling(study, job):
+            st.caption("Cancelling. It stops at the end of this step.")
+        else:
+            st.button("Cancel", key=f"cancel_{job.id}", on_click=background.cancel, args=(study, job))
         if job.curve:
             show_curve(job.curve, f"curve_{job.id}")
-        if st.button("Cancel", key=f"cancel_{job.id}"):
-            background.cancel(study, job)
 
 
 def _ended(study: Study, job: Job) -> None:

@@ -11,14 +11,18 @@ from tongue_core.domain.arrays import Array, Dots, Mask, Probabilities
 from tongue_core.domain.classes import Label
 from tongue_core.domain.dots import dot_centres
 from tongue_core.domain.encoding import encode_png
+from tongue_core.domain.lesions import Box, FoundLesion
 from tongue_core.reporting.overlays import mask_layer
-from tongue_ui.widgets.plots import DOT_STYLES, add_dots, add_picture, css_colour, photo_layout
+from tongue_ui.widgets.plots import DOT_STYLES, add_dots, add_lesions, add_picture, css_colour, photo_layout
 from tongue_ui.widgets.text import plot_text
 
 WIDTH = 1160
 """Of the page on a laptop, for choosing a height that leaves no gap."""
 TALLEST = 520
 LAYER_OPACITY = 0.45
+LINE_HEIGHT = 18
+LETTERS_ACROSS = 105
+"""How much of a title fits across a narrow laptop's page."""
 OUTCOMES = {
     "Hit": ((0, 229, 255), "star"),
     "Missed": ((255, 196, 0), "x"),
@@ -35,18 +39,24 @@ class Panel:
     """With the ground truth here, the panel shows how `labels` differ from it."""
     jpeg: bytes | None = None
     """In place of the photo."""
+    lesions: Sequence[FoundLesion] = ()
+    boxes: Sequence[Box] = ()
 
 
 def side_by_side(
     jpeg: bytes, shape: tuple[int, int], panels: Sequence[Panel], label: Label, *, pixels: bool
 ) -> go.Figure:
-    titles = [plot_text(panel.title) for panel in panels]
+    titles = [_fitted_title(panel.title, len(panels)) for panel in panels]
+    top = 8 + LINE_HEIGHT * (1 + max(title.count("<br>") for title in titles))
     figure = make_subplots(cols=len(panels), subplot_titles=titles, horizontal_spacing=0.008)
     for column, panel in enumerate(panels, 1):
         cell = {"row": 1, "col": column}
         add_picture(figure, panel.jpeg or jpeg, shape, **cell)
         # Plotly draws no axes, and so no picture, for a subplot without a trace.
         _add_marks(figure, [], [], "", {}, False, cell)
+        for x0, y0, x1, y1 in panel.boxes:
+            line = {"color": css_colour(Label.ABNORMAL), "width": 3}
+            figure.add_shape(type="rect", x0=x0, y0=y0, x1=x1, y1=y1, line=line, **cell)
         if panel.labels is None:
             continue
         if panel.against is not None:
@@ -61,6 +71,9 @@ def side_by_side(
         else:
             add_dots(figure, panel.labels, shape, panel.probabilities, row=1, col=column)
 
+    for column, panel in enumerate(panels, 1):
+        add_lesions(figure, panel.lesions, shape, row=1, col=column)
+
     named: set[str] = set()
     for trace in figure.data:
         trace.showlegend = trace.showlegend and len(trace.x) > 0 and trace.name not in named
@@ -70,9 +83,17 @@ def side_by_side(
     for column in range(2, len(panels) + 1):
         figure.update_xaxes(matches="x", row=1, col=column)
         figure.update_yaxes(matches="y", scaleanchor=None, row=1, col=column)
-    height = min(TALLEST, round(WIDTH / len(panels) * shape[0] / shape[1]) + 65)
+    height = min(TALLEST, round(WIDTH / len(panels) * shape[0] / shape[1]) + 40 + top)
     figure.update_annotations(font_size=14)
-    return photo_layout(figure, height).update_layout(margin={"l": 0, "r": 0, "t": 26, "b": 0})
+    return photo_layout(figure, height).update_layout(margin={"l": 0, "r": 0, "t": top, "b": 0})
+
+
+def _fitted_title(title: str, panels: int) -> str:
+    """Cut to its panel's width, line by line, so that no title runs into the next."""
+    most = LETTERS_ACROSS // panels
+    return "<br>".join(
+        plot_text(line if len(line) <= most else f"{line[: most - 1]}…") for line in title.split("\n")
+    )
 
 
 def _outcomes(truth: Array, predicted: Array, label: Label) -> list[Array]:

@@ -7,19 +7,19 @@ from typing import Any
 import streamlit as st
 
 from tongue_core.domain.arrays import Array
-from tongue_core.evaluation.records import score_photos
-from tongue_core.evaluation.results import Results, Unscored, load_results, scored_results
+from tongue_core.evaluation.results import Results, Unscored, load_results
 from tongue_core.evaluation.samples import Sample
+from tongue_core.evaluation.scoring import is_quick_to_score, score_photos
 from tongue_core.evaluation.staleness import changes_since_training
 from tongue_core.study import background
-from tongue_core.study.background import State
 from tongue_core.study.models import Model, list_models
 from tongue_core.study.store import Study
 from tongue_ui.navigation import go_to, stop_with_next_step
-from tongue_ui.widgets.job_panel import show_jobs
+from tongue_ui.widgets.job_panel import has_unfinished, show_jobs
 from tongue_ui.widgets.text import plain
 
 MODEL_KEY = "evidence_model"
+ADDRESSED_KEY = "evidence_model_in_address"
 SELECTION_KEY = "review_selection"
 SIDES = {Sample.TRAINING: "Training, out of fold", Sample.TEST: "Test"}
 
@@ -36,13 +36,16 @@ class Selection:
 
 
 def pick_scope(study: Study) -> tuple[Model, Sample]:
-    """Training patients by default. An address may name the model, as `?model=NAME`."""
+    """Training patients by default. The address names the model, as `?model=NAME`, so a reload keeps it."""
     models = {model.name: model for model in list_models(study)}
     if not models:
         stop_with_next_step("There is no model yet. Train one first.", "train")
-    if (wanted := st.query_params.pop("model", None)) in models:
+    if (wanted := st.query_params.get("model")) in models and wanted != st.session_state.get(ADDRESSED_KEY):
         st.session_state[MODEL_KEY] = wanted
     model = models[st.selectbox("Model", list(models), key=MODEL_KEY, persist_state="session", width=230)]
+    st.session_state[ADDRESSED_KEY] = model.name
+    if wanted != model.name:
+        st.query_params["model"] = model.name
     side = st.segmented_control(
         "Patients",
         list(SIDES),
@@ -68,8 +71,7 @@ def warn_if_stale(study: Study, model: Model) -> None:
 
 def show_unfinished(study: Study, group: str) -> bool:
     """Show the group's jobs unless they are all done, and say whether it did."""
-    unfinished = any(job.state is not State.DONE for job in background.list_jobs(study, group))
-    if unfinished:
+    if unfinished := has_unfinished(study, group):
         show_jobs(study, group)
     return unfinished
 
@@ -87,17 +89,18 @@ def require_results(study: Study, model: Model, sample: Sample) -> Results:
     """The current results. While a job has to score photos first, the page stops at its progress."""
     try:
         return load_results(study, model, sample)
-    except Unscored as unscored:
+    except Unscored:
         group = f"scores {model.id} {sample}"
-        if not unscored.quick and show_unfinished(study, group):
+    if not is_quick_to_score(study, model, sample):
+        if show_unfinished(study, group):
             st.stop()
-        if not unscored.quick:
-            background.start(
-                study, "Scoring the photos", group, score_photos, model_name=model.name, sample=sample
-            )
-            st.rerun()
+        background.start(
+            study, "Scoring the photos", group, score_photos, model_name=model.name, sample=sample
+        )
+        st.rerun()
     with st.spinner("Scoring the photos"):
-        return scored_results(study, model, sample)
+        score_photos(study, model.name, sample)
+    return require_results(study, model, sample)
 
 
 def stop_if_empty(results: Results) -> None:

@@ -27,3 +27,25 @@ CREATE TABLE lessons (
 INSERT INTO lessons SELECT * FROM old_lessons;
 DROP TABLE old_lessons;
 CREATE INDEX lessons_by_photo ON lessons (photo_id);
+
+-- Models now answer with the finder too. So their scores are computed again, and the test patients' need a
+-- new final evaluation. The old ones stay in the count, and frozen analyses keep their own records.
+ALTER TABLE openings RENAME TO scorings;
+UPDATE scorings SET fingerprint = '';
+DELETE FROM learning_curves;
+DELETE FROM records;
+
+-- A record holds its lesions' types and sites, which can change without a new revision.
+CREATE TRIGGER rescore_after_new_site AFTER UPDATE OF site ON photos WHEN old.site IS NOT new.site
+BEGIN
+    DELETE FROM records WHERE photo_id = new.id;
+END;
+CREATE TRIGGER rescore_after_correction AFTER INSERT ON lesion_corrections
+BEGIN
+    DELETE FROM records WHERE photo_id = new.photo_id;
+END;
+
+-- A frozen analysis keeps its diagnoses by name, so that merging two classes does not change it.
+ALTER TABLE analysis_photos ADD COLUMN diagnosis TEXT NOT NULL DEFAULT '';
+UPDATE analysis_photos SET diagnosis = (SELECT diagnosis FROM diagnoses WHERE id = truth_id)
+WHERE analysis_id IN (SELECT id FROM analyses WHERE json_extract(model, '$.kind') = 'screening');

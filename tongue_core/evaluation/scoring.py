@@ -1,0 +1,54 @@
+"""Making and keeping the records that a sample lacks. This shows nothing, so it spends no test patient."""
+
+from tongue_core.domain.answers import Answer
+from tongue_core.domain.progress import Progress, silent
+from tongue_core.evaluation.record_layout import to_json
+from tongue_core.evaluation.recording import recorder
+from tongue_core.evaluation.samples import Sample, is_out_of_fold, sample_rows
+from tongue_core.jobs.predicting import predict_photo
+from tongue_core.study.background import task
+from tongue_core.study.models import Kind, Model, get_model
+from tongue_core.study.photos import get_photo
+from tongue_core.study.splits import fix_sides
+from tongue_core.study.store import Study
+from tongue_core.study.stored_answers import answered_photo_ids, load_answer
+from tongue_core.study.stored_scores import save_records, stored_records
+
+RECORDS_A_WRITE = 25
+QUICKLY_SCORED = {Kind.REGIONS: 40, Kind.SCREENING: 500}
+
+
+def unscored_rows(study: Study, model: Model, sample: Sample) -> list[list[int]]:
+    """Those of `sample_rows` that have no record."""
+    stored = stored_records(study, model)
+    return [row for row in sample_rows(study, model, sample).tolist() if (row[0], row[2]) not in stored]
+
+
+def is_quick_to_score(study: Study, model: Model, sample: Sample) -> bool:
+    """Whether the unscored photos are few and need no network, so that a page can wait for them."""
+    missing = {photo_id for photo_id, _, _ in unscored_rows(study, model, sample)}
+    answered = answered_photo_ids(study, model, out_of_fold=is_out_of_fold(study, model, sample))
+    return len(missing) <= QUICKLY_SCORED[model.kind] and missing <= answered
+
+
+@task
+def score_photos(study: Study, model_name: str, sample: str, *, progress: Progress = silent) -> str:
+    """This runs the model for any photo with no stored answer."""
+    model = get_model(study, model_name)
+    if missing := unscored_rows(study, model, Sample(sample)):
+        fix_sides(study, model.split, {patient_id for _, patient_id, _ in missing})
+        record, out_of_fold = recorder(study, model), is_out_of_fold(study, model, Sample(sample))
+    for start in range(0, len(missing), RECORDS_A_WRITE):
+        made = {}
+        for done, (photo_id, _, truth_id) in enumerate(missing[start : start + RECORDS_A_WRITE], start):
+            progress(done / len(missing), f"Scoring photo {done + 1} of {len(missing)}")
+            answer = _answer(study, model, photo_id, out_of_fold)
+            (made[photo_id, truth_id],) = to_json(record(get_photo(study, photo_id), truth_id, answer))
+        save_records(study, model, made)
+    return "The scores are up to date."
+
+
+def _answer(study: Study, model: Model, photo_id: int, out_of_fold: bool) -> Answer:
+    return load_answer(study, model, photo_id, out_of_fold=out_of_fold) or predict_photo(
+        study, model, photo_id
+    )

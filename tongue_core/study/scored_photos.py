@@ -1,0 +1,69 @@
+"""Which photos a model can be scored on, and against which ground truth. Never a patient whom it saw.
+
+Each function gives (photos, 3): the ids of each photo, its patient and its ground truth, in order of photo.
+"""
+
+import numpy as np
+
+from tongue_core.domain.arrays import Array
+from tongue_core.study.models import Model, learned_here, seen_patients
+from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
+from tongue_core.study.store import Study
+
+# Merging patients or reassigning a photo can put one patient in two folds, each of which saw the other.
+_OUT_OF_FOLD = """
+    AND photos.id IN (SELECT photo_id FROM predictions WHERE model_id = :model AND out_of_fold = 1)
+    AND photos.patient_id NOT IN (
+        SELECT photos.patient_id FROM lessons JOIN photos ON photos.id = photo_id WHERE model_id = :model
+        GROUP BY photos.patient_id HAVING count(DISTINCT 2 * fold + validation) > 1)"""
+
+
+def training_rows(study: Study, model: Model) -> Array:
+    """The training side's photos that have an answer from a fit that never saw their patient."""
+    answered = _OUT_OF_FOLD if learned_here(study, model) else ""
+    return _rows(study, model, f"side != 'test' AND excluded IS NULL {answered}")
+
+
+def current_test_rows(study: Study, model: Model) -> Array:
+    """The test side, with today's labels and exclusions."""
+    return _unseen(study, model, _rows(study, model, "side = 'test' AND excluded IS NULL"))
+
+
+def blind_test_rows(study: Study, model: Model) -> Array:
+    """The test side, with each label and exclusion as it stood before an answer was shown or scored."""
+    column = model.kind.truth_column
+    truth = f"""CASE WHEN blind.photo_id THEN blind.truth_id
+                     WHEN shown.photo_id THEN shown.{column} ELSE photos.{column} END"""
+    joins = """LEFT JOIN blind_truths AS blind ON blind.photo_id = photos.id AND kind = :kind
+               LEFT JOIN shown ON shown.photo_id = photos.id"""
+    # A near copy of a training photo leaks, so that exclusion counts whenever it was made.
+    where = """side = 'test' AND excluded IS NOT :copy
+               AND (blind.photo_id OR NOT coalesce(shown.was_excluded, excluded IS NOT NULL))"""
+    return _unseen(study, model, _rows(study, model, where, truth, joins))
+
+
+def study_state(study: Study) -> int:
+    """A number that changes with anything that a score depends on, to key caches."""
+    row = study.rows(
+        """SELECT group_concat(printf('%d %d %d %d %.8s %s %s', id, patient_id, revision_id, diagnosis_id,
+                                      sha256, excluded, site)),
+                  (SELECT group_concat(split || patient_id) FROM sides WHERE side = 'test'),
+                  (SELECT count(*) FROM sides),
+                  (SELECT group_concat(photo_id || details) FROM lesion_corrections)
+           FROM photos"""
+    )[0]
+    return hash(tuple(row))
+
+
+def _rows(study: Study, model: Model, where: str, truth: str = "", joins: str = "") -> Array:
+    found = study.rows(
+        f"""SELECT photos.id, photos.patient_id, {truth or f"photos.{model.kind.truth_column}"} AS truth
+            FROM photos JOIN sides ON sides.patient_id = photos.patient_id AND split = :split {joins}
+            WHERE {where} AND truth IS NOT NULL ORDER BY photos.id""",
+        {"split": model.split, "model": model.id, "kind": model.kind, "copy": COPY_ACROSS_SPLIT},
+    )
+    return np.array([tuple(row) for row in found], np.int64).reshape(-1, 3)
+
+
+def _unseen(study: Study, model: Model, rows: Array) -> Array:
+    return rows[~np.isin(rows[:, 1], list(seen_patients(study, model)))]
