@@ -70,6 +70,8 @@ def flow_table(study: Study, results: Results) -> Table:
     note = "Each photo is on one line below the first. A patient with several photos may be on more than one."
     if withdrawn := study.setting("withdrawn_patients"):
         note += f" Not counted: {counted(withdrawn, 'patient')} withdrawn from the study."
+    if erased := study.setting("erased_photos"):
+        note += f" Not counted: {counted(erased, 'photo')} erased from the study."
     return Table("Flow of patients and photos", ["", "Patients", "Photos"], rows, note)
 
 

@@ -188,6 +188,12 @@ def create_paper_split(study: Study, name: str) -> None:
     _create(study, name, Shares(PAPER_SHARES))
 
 
+def keep_all_for_test(study: Study) -> None:
+    """For a new study that only validates a model from elsewhere."""
+    rule = json.dumps(vars(Shares({Side.TEST: 1})))
+    study.write("UPDATE splits SET rule = ? WHERE name = ?", (rule, DEFAULT_SPLIT))
+
+
 def create_hold_out(
     study: Study, name: str, column: str, *, values: Sequence[str] = (), since: str | None = None
 ) -> None:

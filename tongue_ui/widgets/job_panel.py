@@ -68,7 +68,15 @@ def _running(study: Study, job_id: str) -> None:
 
 def _ended(study: Study, job: Job) -> None:
     if job.state is State.DONE:
-        st.success(plain(job.message))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.success(plain(job.message), width="stretch")
+            st.button(
+                "Dismiss",
+                f"dismiss_{job.id}",
+                on_click=_dismiss_done,
+                args=(study, job.group),
+                type="tertiary",
+            )
         return
     show = st.error if job.state is State.FAILED else st.warning
     show(f"**{plain(job.title)}** · {plain(job.message)}")
@@ -78,3 +86,10 @@ def _ended(study: Study, job: Job) -> None:
             background.resume(study, job)
             st.rerun()
         st.button("Dismiss", key=f"dismiss_{job.id}", on_click=background.dismiss, args=(study, job))
+
+
+def _dismiss_done(study: Study, group: str) -> None:
+    """All of them, or else the one before would appear in its place."""
+    for job in background.list_jobs(study, group):
+        if job.state is State.DONE:
+            background.dismiss(study, job)
