@@ -10,6 +10,7 @@ from tongue_core.runtime.paths import APP_FOLDER
 HOME = "home"
 PAGES = {
     HOME: ("Continue", "play_circle"),
+    "patient": ("Patient", "person"),
     "photos": ("Photos", "photo_library"),
     "label": ("Label", "brush"),
     "agreement": ("Agreement", "group"),
@@ -21,6 +22,11 @@ PAGES = {
     "study": ("Study", "settings"),
 }
 """Each script in pages/, which is also its address, with its title and icon."""
+SECTIONS = {
+    "": (HOME,),
+    "In the clinic": ("patient", "label", "point_map", "screening"),
+    "For the study": ("photos", "agreement", "train", "review", "metrics", "study"),
+}
 
 
 def page(name: str) -> StreamlitPage:

@@ -8,7 +8,7 @@ from tongue_core.study.people import list_readers
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.home import welcome
-from tongue_ui.navigation import PAGES, page
+from tongue_ui.navigation import SECTIONS, page
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.text import plain
 
@@ -19,9 +19,8 @@ def run_shell() -> None:
     with shown_errors():
         session.restore()
     study = session.open_study()
-    chosen = st.navigation(
-        [page(name) for name in PAGES], position="sidebar" if study else "hidden", expanded=True
-    )
+    pages = {section: [page(name) for name in names] for section, names in SECTIONS.items()}
+    chosen = st.navigation(pages, position="sidebar" if study else "hidden", expanded=True)
     with shown_errors():
         if study is None:
             welcome.render()

@@ -29,7 +29,9 @@ def test_waiting_photos_are_grouped_by_time_and_count_only_once_assigned(study, 
     import_files(study, write_files(tmp_path / "in", files), choices=ImportChoices(patient_from="later"))
     assert reassigning.include_photos(study, [1]) and all(photo.excluded for photo in select_photos(study))
     first, second = propose_sittings(study, 5, 10)
-    group = select_photos(study, *gallery.gallery_filter(gallery.NO_PATIENT_YET, "", first))
+    group = select_photos(
+        study, gallery.PhotoFilter(gallery.NO_PATIENT_YET, sitting=first).condition(study, None)
+    )
     assert ([photo.id for photo in group], second.photos) == ([1, 3, 5], 2)
     reader = ensure_reader(study, "Reader A").id
     reassigning.assign(

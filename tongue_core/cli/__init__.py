@@ -13,6 +13,7 @@ COMMANDS = {
     "import": "importing:import_",
     "train": "training:train",
     "predict": "predicting:predict",
+    "note": "notes:note",
     "evaluate": "evaluating:evaluate",
     "report": "evaluating:report",
     "compare": "reproducing:compare",

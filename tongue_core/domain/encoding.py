@@ -1,5 +1,7 @@
 """Pixels to bytes with no metadata, and masks back again."""
 
+import base64
+
 import cv2
 import numpy as np
 
@@ -16,6 +18,12 @@ def encode_png(pixels: Array) -> bytes:
     if pixels.ndim == 3:
         pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
     return cv2.imencode(".png", pixels)[1].tobytes()
+
+
+def data_address(encoded: bytes) -> str:
+    """A JPEG or PNG as an address that holds the picture itself, for a page that fetches nothing."""
+    kind = "png" if encoded.startswith(b"\x89PNG") else "jpeg"
+    return f"data:image/{kind};base64,{base64.b64encode(encoded).decode()}"
 
 
 def decode_mask(png: bytes) -> Mask:

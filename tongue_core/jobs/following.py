@@ -94,7 +94,7 @@ def course_of(study: Study, record: LesionRecord) -> list[Step]:
         best = max(sightings, key=lambda one: (_is_measured(one), bool(one.size), one.photo.id))
         seen = [step.sighting for step in steps]
         earlier = next(reversed(list(filter(_is_measured, seen)) or seen), None)
-        steps.append(Step(best, earlier, earlier and compare(study, earlier, best)))
+        steps.append(Step(best, earlier, compare(study, earlier, best) if earlier else None))
     return steps
 
 
@@ -133,12 +133,16 @@ def _carry(study: Study, records: Sequence[LesionRecord], photo: Photo) -> list[
         if one.photo.id not in tried and len(tried) < MOST_ALIGNED:
             tried[one.photo.id] = align_photos(study, one.photo, photo)
         alignment = tried.get(one.photo.id)
-        outline = alignment and tuple(map(tuple, alignment.carry(np.array(one.lesion.outlines[0])).tolist()))
+        outline = _carried_outline(one.lesion, alignment) if alignment else None
         if outline or record.number not in carried:
             carried[record.number] = CarriedLesion(
                 record.title, record.details, one.visit.title, outline, record
             )
     return [carried[number] for number in sorted(carried)]
+
+
+def _carried_outline(lesion: OutlinedLesion, alignment: Alignment) -> Outline:
+    return tuple(map(tuple, alignment.carry(np.array(lesion.outlines[0])).tolist()))
 
 
 def _rank(photo: Photo) -> tuple[str, int]:

@@ -37,6 +37,16 @@ def lesion_types(study: Study) -> list[str]:
     return list(dict.fromkeys(filter(None, [*study.setting("lesion_types", DEFAULT_TYPES), *in_use])))
 
 
+def types_by_photo(study: Study, photo_ids: Sequence[int]) -> dict[int, list[str]]:
+    """For a gallery, which cannot wait for masks. The caller asks `blinding` before showing them."""
+    rows = study.rows(
+        f"""SELECT DISTINCT photo_id, json_extract(details, '$.type') AS name FROM {SAID}
+            WHERE photo_id IN ({", ".join("?" * len(photo_ids))}) AND name NOTNULL ORDER BY name""",
+        photo_ids,
+    )
+    return {one: [name for photo_id, name in rows if photo_id == one] for one in photo_ids}
+
+
 def set_lesion_types(study: Study, names: Sequence[str]) -> None:
     """A type that some lesion has stays on offer, whether or not it is named here."""
     for name in names:

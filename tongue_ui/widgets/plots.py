@@ -1,6 +1,5 @@
 """Plotly figures on a page, and photos with dots on them."""
 
-import base64
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from tongue_core.domain.answers import RegionAnswer
 from tongue_core.domain.arrays import Dots, Probabilities, fitted_shape
 from tongue_core.domain.classes import CLASSES, SCREEN_COLOURS, Label
 from tongue_core.domain.dots import dot_centres
-from tongue_core.domain.encoding import encode_png
+from tongue_core.domain.encoding import data_address, encode_png
 from tongue_core.domain.lesions import FoundLesion
 from tongue_core.reporting.lesion_marks import EDGE_COLOUR, LINE_COLOUR, lesion_marks
 from tongue_core.reporting.overlays import mask_layer
@@ -46,8 +45,7 @@ def add_picture(
 ) -> None:
     """Stretch a JPEG or PNG over axes that count the photo's pixels. `cell` is a subplot's row and col."""
     height, width = shape
-    kind = "png" if encoded.startswith(b"\x89PNG") else "jpeg"
-    source = f"data:image/{kind};base64,{base64.b64encode(encoded).decode()}"
+    source = data_address(encoded)
     # Plotly draws only the first of two pictures that have exactly the same place.
     nudge = len(figure.layout.images) * 1e-6
     placement = {"xref": "x", "yref": "y", "x": nudge, "y": 0, "sizex": width, "sizey": height}

@@ -1,0 +1,164 @@
+"""Two of the patient's photos: side by side under one zoom, aligned under a slider, or to be aligned."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from tongue_core.domain.alignment import Alignment
+from tongue_core.domain.arrays import Array, fitted_shape
+from tongue_core.domain.encoding import data_address, encode_jpeg
+from tongue_core.jobs.aligning import align_by_hand, align_photos
+from tongue_core.jobs.following import compare
+from tongue_core.reporting.patient_summary import PatientSummary
+from tongue_core.study.lesion_records import Sighting
+from tongue_core.study.photos import Photo, load_pixels, preview_jpeg
+from tongue_core.study.point_pairs import load_pairs, save_pairs
+from tongue_core.study.store import Study
+from tongue_ui.widgets.notices import shown_errors
+from tongue_ui.widgets.text import plain
+
+WEB = Path(__file__).parent / "web"
+SCREEN_SIDE = 1600
+BESIDE, SLIDER, POINTS = MODES = ("Side by side", "Slider", "Align by hand")
+_MODE = "compare_mode"
+
+
+def render(study: Study, summary: PatientSummary) -> None:
+    if len(summary.photos) < 2:
+        st.info("Comparing needs two photos. Add those of another visit.")
+        return
+    titles = _titles(summary)
+    if st.session_state.pop("aligned_by_hand", False):
+        st.session_state[_MODE] = SLIDER
+    st.session_state.setdefault(_MODE, BESIDE)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        places = sorted(
+            st.selectbox(
+                label, range(len(titles)), first, titles.__getitem__, width=250, label_visibility="collapsed"
+            )
+            for label, first in zip(("One photo", "The other"), _first_choice(summary), strict=True)
+        )
+        mode = st.segmented_control("How", MODES, required=True, key=_MODE, label_visibility="collapsed")
+    earlier, later = (summary.photos[place] for place in places)
+    if earlier == later:
+        st.info("Choose two different photos.")
+        return
+    with st.spinner("Aligning the photos"):
+        alignment = align_photos(study, earlier, later)
+    pairs = load_pairs(study, earlier.id, later.id)
+    if mode != POINTS:
+        _say_how_aligned(alignment, by_hand=pairs is not None)
+    if mode == SLIDER and not alignment:
+        return
+    sightings = [_sightings_on(summary, photo) for photo in (earlier, later)]
+    panes = [
+        _pane(study, photo, titles[place], list(seen.values()))
+        for photo, place, seen in zip((earlier, later), places, sightings, strict=True)
+    ]
+    if mode == SLIDER and alignment:
+        panes[0] |= _aligned(study, earlier, later, alignment, panes[0]["outlines"])
+    marked = _viewer(
+        f"compare_{earlier.id}_{later.id}_{mode}",
+        mode={BESIDE: "beside", SLIDER: "slider", POINTS: "points"}[mode],
+        panes=panes,
+        link=_link(earlier, later, alignment).tolist(),
+        pairs=[] if pairs is None else pairs.tolist(),
+    )
+    if marked is not None:
+        _keep_pairs(study, earlier, later, np.array(marked, float).reshape(-1, 2, 2))
+    for number in sorted(sightings[0].keys() & sightings[1].keys()):
+        change = compare(study, sightings[0][number], sightings[1][number])
+        st.markdown(f"**Lesion {number}.** {plain(change)}")
+
+
+def _titles(summary: PatientSummary) -> list[str]:
+    return [
+        ", ".join(filter(None, [visit.title, photo.site, f"photo {number}" * (len(visit.photos) > 1)]))
+        for visit in summary.visits
+        for number, photo in enumerate(visit.photos, 1)
+    ]
+
+
+def _first_choice(summary: PatientSummary) -> tuple[int, int]:
+    """The first and last photos of a followed lesion, or else of the patient."""
+    for record in summary.records:
+        if record.sightings[1:]:
+            return summary.photos.index(record.sightings[0].photo), summary.photos.index(
+                record.sightings[-1].photo
+            )
+    return 0, len(summary.photos) - 1
+
+
+def _sightings_on(summary: PatientSummary, photo: Photo) -> dict[int, Sighting]:
+    return {
+        record.number: one for record in summary.records for one in record.sightings if one.photo == photo
+    }
+
+
+def _say_how_aligned(alignment: Alignment | None, *, by_hand: bool) -> None:
+    if alignment is None:
+        st.warning("These photos could not be aligned. If they show the same place, choose “Align by hand”.")
+    elif not alignment.verified:
+        st.warning(
+            "Aligned by your points alone. The pictures do not confirm it, so sizes do not rely on it."
+        )
+    else:
+        st.caption(
+            f"Aligned {'from your points' if by_hand else 'automatically'}. Scroll to zoom, and drag to move."
+        )
+
+
+def _pane(study: Study, photo: Photo, title: str, sightings: list[Sighting]) -> dict[str, Any]:
+    return {
+        "title": title,
+        "size": [photo.width, photo.height],
+        "picture": data_address(preview_jpeg(study, photo, SCREEN_SIDE)),
+        "outlines": [outline for one in sightings for outline in one.lesion.outlines],
+    }
+
+
+def _aligned(
+    study: Study, earlier: Photo, later: Photo, alignment: Alignment, outlines: list
+) -> dict[str, Any]:
+    """The earlier photo's pane in the later photo's pixels."""
+    shapes = [(photo.height, photo.width) for photo in (earlier, later)]
+    pixels = load_pixels(study, earlier, SCREEN_SIDE)
+    warped = alignment.warp(pixels, shapes[0], shapes[1], fitted_shape(*shapes[1], SCREEN_SIDE))
+    return {
+        "size": [later.width, later.height],
+        "picture": data_address(encode_jpeg(warped)),
+        "outlines": [alignment.carry(outline).round(1).tolist() for outline in outlines],
+    }
+
+
+def _link(earlier: Photo, later: Photo, alignment: Alignment | None) -> Array:
+    """The (2, 3) matrix that takes a point of the later photo to the earlier, for zooming both as one."""
+    if alignment:
+        known = np.column_stack([alignment.target, np.ones(len(alignment.target))])
+        return np.linalg.lstsq(known, alignment.source)[0].T
+    ratio = max(earlier.width, earlier.height) / max(later.width, later.height)
+    if earlier.mm_per_pixel and later.mm_per_pixel:
+        ratio = later.mm_per_pixel / earlier.mm_per_pixel
+    shift = (np.array([earlier.width, earlier.height]) - ratio * np.array([later.width, later.height])) / 2
+    return np.column_stack([ratio * np.eye(2), shift])
+
+
+def _viewer(key: str, **data: Any) -> list | None:
+    """Gives the pairs of points on the run after the reader has sent them. No pairs ask for automatic."""
+    viewer = st.components.v2.component(
+        "visit_viewer",
+        **{part: (WEB / f"viewer.{part}").read_text(encoding="utf-8") for part in ("html", "css", "js")},  # type: ignore[arg-type]
+    )
+    return viewer(key=key, data=data, on_pairs_change=lambda: None).pairs
+
+
+def _keep_pairs(study: Study, earlier: Photo, later: Photo, pairs: Array) -> None:
+    with shown_errors():
+        if len(pairs):
+            align_by_hand(study, earlier, later, pairs)
+        else:
+            save_pairs(study, earlier.id, later.id, None)
+        st.session_state["aligned_by_hand"] = True
+        st.rerun()

@@ -1,0 +1,49 @@
+"""Finding the patient, or starting a new one."""
+
+import streamlit as st
+
+from tongue_core.domain.wording import counted
+from tongue_core.study.patient_details import details_of
+from tongue_core.study.patient_search import search_patients
+from tongue_core.study.people import look_up_patient
+from tongue_core.study.store import Study
+from tongue_core.study.visits import written_day
+from tongue_ui.patient import adding
+from tongue_ui.widgets.text import plain
+
+LISTED = 8
+
+
+def choose(patient_id: int | None) -> None:
+    st.session_state["patient"] = patient_id
+    if patient_id is None:
+        st.query_params.pop("patient", None)
+    elif st.query_params.get("patient") != str(patient_id):
+        st.query_params["patient"] = str(patient_id)
+
+
+def render(study: Study) -> None:
+    st.title("Patient")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        text = st.text_input("Find a patient", placeholder="Id or name", width=340)
+        if st.button("New patient", icon=":material/person_add:"):
+            adding.dialog(study, None, "" if look_up_patient(study, text) else text)
+    found = search_patients(study, text, LISTED)
+    if not found:
+        st.info(
+            f"{'No patient matches' if text else 'There are no patients yet'}. Start one with New patient."
+        )
+    elif not text:
+        st.caption("The newest patients")
+    for each in found:
+        seen = each.last_day and f"last seen {written_day(each.last_day)}"
+        facts = [*details_of(study, each.patient.id).values(), counted(each.photos, "photo"), seen]
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button(
+                plain(each.patient.code),
+                f"open_{each.patient.id}",
+                on_click=choose,
+                args=(each.patient.id,),
+                width=220,
+            )
+            st.caption(plain(" · ".join(filter(None, facts))))

@@ -1,0 +1,96 @@
+"""The frame of the Patient page, and its four views."""
+
+import streamlit as st
+
+from tongue_core.domain.wording import counted
+from tongue_core.errors import TongueMapError
+from tongue_core.reporting.note import note_html
+from tongue_core.reporting.patient_summary import PatientSummary, summarise_patient
+from tongue_core.study import blinding
+from tongue_core.study.people import get_patient
+from tongue_core.study.store import Study
+from tongue_ui import session
+from tongue_ui.navigation import go_to
+from tongue_ui.patient import adding, comparing, finding, lesions, visits
+from tongue_ui.widgets.blinding_switch import blinding_switch
+from tongue_ui.widgets.outcomes import show_outcome
+from tongue_ui.widgets.text import plain
+
+LESIONS, VISITS, COMPARE, NOTE = VIEWS = ("Lesions", "Visits", "Compare", "Note")
+
+
+def render(study: Study) -> None:
+    patient_id = _chosen_patient(study)
+    if patient_id is None:
+        finding.render(study)
+        return
+    reader_id = session.current_reader_id()
+    summary = summarise_patient(study, patient_id, reader_id)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(plain(summary.patient.code), width="stretch")
+        st.button(
+            "Another patient",
+            on_click=finding.choose,
+            args=(None,),
+            type="tertiary",
+            icon=":material/search:",
+        )
+        if st.button("Add photos", icon=":material/add_photo_alternate:", type="primary"):
+            adding.dialog(study, summary.patient.code)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        key = f"patient_view_{patient_id}"
+        st.session_state.setdefault(key, LESIONS if summary.records else VISITS)
+        view = st.segmented_control("View", VIEWS, required=True, key=key, label_visibility="collapsed")
+        facts = [*summary.details.values(), counted(len(summary.visits), "visit")]
+        st.caption(plain(" · ".join(facts)), width="stretch")
+        if summary.hidden or (reader_id and not blinding.reads_blind(study, reader_id)):
+            blinding_switch(study)
+    show_outcome()
+    if not summary.visits:
+        st.info("This patient has no photos, or only excluded ones. Add today's.")
+    elif view == NOTE:
+        _note(study, summary, reader_id)
+    elif view == COMPARE:
+        comparing.render(study, summary)
+    else:
+        _what_is_missing(summary)
+        (lesions if view == LESIONS else visits).render(study, summary)
+
+
+def _chosen_patient(study: Study) -> int | None:
+    """The address keeps the patient through a reload, and the session through a visit to another page."""
+    if (asked := st.query_params.get("patient", "")).isdecimal():
+        st.session_state["patient"] = int(asked[:18])
+    try:
+        chosen = get_patient(study, st.session_state.get("patient") or 0).id
+    except TongueMapError:
+        chosen = None
+    finding.choose(chosen)
+    return chosen
+
+
+def _what_is_missing(summary: PatientSummary) -> None:
+    if summary.hidden:
+        st.info(
+            f"Others' readings of {counted(len(summary.hidden), 'photo')} are hidden, so that you can read "
+            "blind. Switch on “Show others' readings” to see their lesions."
+        )
+    if waiting := summary.not_outlined:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button(f"Outline {counted(len(waiting), 'photo')}", icon=":material/brush:"):
+                go_to("label", photo=waiting[0].id, patient=summary.patient.id)
+            st.caption("A lesion is measured and followed once it is outlined.")
+
+
+def _note(study: Study, summary: PatientSummary, reader_id: int | None) -> None:
+    patient = summary.patient
+    with st.spinner("Writing the note"):
+        printable, saved = (
+            note_html(study, patient.id, reader_id, print_button=one) for one in (True, False)
+        )
+    sheet, beside = st.columns([4, 1])
+    sheet.iframe(printable, alt="The note")
+    beside.download_button(
+        "Download the note", saved, f"note-{patient.study_id}.html", "text/html", icon=":material/download:"
+    )
+    beside.caption("The note names the patient. Keep it as you would any clinical letter.")

@@ -1,0 +1,81 @@
+"""The patient's visits in order, each with its photos and what has been said of them."""
+
+import streamlit as st
+
+from tongue_core.domain.wording import counted
+from tongue_core.jobs.predicting import predict_photo
+from tongue_core.reporting.lesion_pictures import whole_photo
+from tongue_core.reporting.patient_summary import PatientSummary, diagnosis_phrase, stored_summaries
+from tongue_core.runtime import worker
+from tongue_core.study import blinding
+from tongue_core.study.models import Kind, list_models
+from tongue_core.study.photos import Photo, set_date, set_site
+from tongue_core.study.store import Study
+from tongue_core.study.visits import Visit
+from tongue_ui import session
+from tongue_ui.navigation import go_to
+from tongue_ui.patient.fields import pick_day, pick_site
+from tongue_ui.widgets.notices import shown_errors
+from tongue_ui.widgets.outcomes import conclude
+from tongue_ui.widgets.paging import one_page
+from tongue_ui.widgets.text import plain
+
+ROW_PHOTOS = 4
+PAGE_PHOTOS = 24
+
+
+def render(study: Study, summary: PatientSummary) -> None:
+    photos = one_page([(visit, photo) for visit in summary.visits for photo in visit.photos], PAGE_PHOTOS)
+    for start in range(0, len(photos), ROW_PHOTOS):
+        for (visit, photo), column in zip(photos[start:], st.columns(ROW_PHOTOS), strict=False):
+            with column, st.container(gap="xsmall"), shown_errors():
+                _card(study, summary, visit, photo)
+
+
+def _card(study: Study, summary: PatientSummary, visit: Visit, photo: Photo) -> None:
+    seen = [
+        (record, one) for record in summary.records for one in record.sightings if one.photo.id == photo.id
+    ]
+    hidden = photo.id in summary.hidden
+    st.markdown(f"**{plain(visit.title)}**")
+    st.image(whole_photo(study, photo, [one.lesion for _, one in seen]), width="stretch")
+    outlined = counted(len(seen), "lesion") if photo.revision_id else "not outlined"
+    said = ["reading hidden"] if hidden else [outlined, diagnosis_phrase(study, photo)]
+    st.caption(plain(" · ".join(filter(None, [photo.site, *said]))))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Outline", f"outline_{photo.id}", icon=":material/brush:", type="tertiary"):
+            go_to("label", photo=photo.id, patient=photo.patient_id)
+        with st.popover("Date and site", type="tertiary", key=f"facts_{photo.id}_{photo.day}_{photo.site}"):
+            _edit(study, photo)
+    _answers(study, photo)
+
+
+def _edit(study: Study, photo: Photo) -> None:
+    with st.form(f"photo_{photo.id}", border=False):
+        date, site = pick_day("Date", photo.day), pick_site("What the photo shows", photo.site)
+        if st.form_submit_button("Save"):
+            with study.transaction():
+                set_date(study, photo.id, date.isoformat() if date else None)
+                set_site(study, photo.id, site)
+            conclude("Saved.")
+
+
+def _answers(study: Study, photo: Photo) -> None:
+    reader_id = session.current_reader_id()
+    answers = stored_summaries(study, photo, reader_id)
+    for name, answer in answers.items():
+        st.caption(
+            f":material/science: Research output, {plain(name)}: **{plain(answer.headline)}**",
+            help=plain(answer.detail),
+        )
+    unasked = [model for kind in Kind for model in list_models(study, kind)[:1] if model.name not in answers]
+    if not unasked:
+        return
+    if st.button("Ask the study's models", f"ask_{photo.id}", type="tertiary", icon=":material/science:"):
+        if not blinding.answers_allowed(study, reader_id, [photo.id]):
+            st.info("While you read blind, answers stay hidden for test patients and others' photos.")
+            return
+        with st.spinner("Looking at the photo"):
+            for model in unasked:
+                worker.call(predict_photo, study, model, photo.id)
+        st.rerun()
