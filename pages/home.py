@@ -7,12 +7,13 @@ from tongue_ui.home import welcome
 from tongue_ui.home.next_steps import next_steps
 from tongue_ui.navigation import go_to, page, stop_with_next_step
 from tongue_ui.widgets import job_panel
+from tongue_ui.widgets.outcomes import show_outcome
 from tongue_ui.widgets.text import plain
 
 study = session.current_study()
 st.title("Continue")
-if job_panel.show_jobs(study, welcome.DEMO_JOBS):
-    st.stop()
+job_panel.show_jobs(study, welcome.DEMO_JOBS)
+show_outcome()
 
 reader = session.current_reader()
 standing = queue.standing(study, reader.id if reader else None)
@@ -24,9 +25,9 @@ if not standing.photos:
 first, *others = next_steps(study, standing)
 with st.container(border=True, width=760):
     st.caption(f"Next step for {plain(reader.name)}" if reader else "Next step")
-    st.subheader(first.sentence)
+    st.subheader(plain(first.sentence))
     if st.button(first.action, type="primary", icon=":material/arrow_forward:"):
-        go_to(first.page)
+        go_to(first.page, **first.query)
 
 with st.container(width=760):
     st.progress(
@@ -48,4 +49,6 @@ with st.container(width=760):
     if others:
         st.subheader("Also")
     for step in others:
-        st.page_link(page(step.page), label=f"{step.sentence} **{step.action}**")
+        st.page_link(
+            page(step.page), label=f"{plain(step.sentence)} **{step.action}**", query_params=step.query
+        )

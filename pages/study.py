@@ -1,24 +1,29 @@
 import streamlit as st
 
+from tongue_core.study.received_package import received_package
 from tongue_ui import session
-from tongue_ui.study import JOBS, colleagues, settings, sharing, upkeep
+from tongue_ui.study import colleagues, patients, settings, sharing, upkeep
+from tongue_ui.study.jobs import JOBS
 from tongue_ui.widgets.job_panel import show_jobs
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.outcomes import show_outcome
 
 study = session.current_study()
 SECTIONS = {
-    "Classes and rules": (settings.classes, settings.rules),
-    "Splits": (settings.splits,),
+    "Classes": (settings.classes, settings.merge),
+    "Rules": (settings.rules, settings.types_of_lesion),
+    "Splits": (settings.splits, settings.new_split),
+    "Patients": (patients.details, patients.merge),
+    "Withdrawal": (patients.withdraw, patients.admit),
+    "Colleagues": (colleagues.send, colleagues.receive),
     "Export": (sharing.export,),
     "Models": (sharing.models_out, sharing.models_in),
-    "Colleagues": (colleagues.send, colleagues.receive),
     "Backup": (upkeep.back_up, upkeep.restore),
-    "Patients": (upkeep.merge, upkeep.withdraw),
 }
 
 st.title("Study")
-first = "Colleagues" if study.setting("package") else next(iter(SECTIONS))
+usual = "Colleagues" if received_package(study) else "Classes"
+first = asked if (asked := st.query_params.get("section", "")) in SECTIONS else usual
 section = st.segmented_control(
     "Section", list(SECTIONS), default=first, required=True, label_visibility="collapsed"
 )

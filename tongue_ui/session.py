@@ -4,6 +4,7 @@ from typing import NoReturn
 
 import streamlit as st
 
+from tongue_core.errors import TongueMapError
 from tongue_core.study import preferences
 from tongue_core.study.people import Reader, ensure_reader, list_readers
 from tongue_core.study.store import Study
@@ -47,14 +48,36 @@ def switch_study(study: Study | None) -> None:
         st.session_state["reader_id"] = preferences.last_reader_id(study)
 
 
+def forget_photos() -> None:
+    """After an erasure: the session may hold a patient's id, or their photo in a preview or an upload."""
+    kept = {key: st.session_state.get(key) for key in ("study", "reader_id", "selection_turn")}
+    st.session_state.clear()
+    st.session_state.update({key: value for key, value in kept.items() if value or key == "reader_id"})
+    st.cache_data.clear()
+
+
 def current_reader() -> Reader | None:
     readers = list_readers(current_study())
     return next((reader for reader in readers if reader.id == st.session_state["reader_id"]), None)
 
 
+def forget_photos() -> None:
+    """After an erasure: the session may hold a patient's id, or their photo in a preview or an upload."""
+    kept = {key: st.session_state.get(key) for key in ("study", "reader_id", "selection_turn")}
+    st.session_state.clear()
+    st.session_state.update({key: value for key, value in kept.items() if value or key == "reader_id"})
+    st.cache_data.clear()
+
+
 def current_reader_id() -> int | None:
     reader = current_reader()
     return reader.id if reader else None
+
+
+def named_reader() -> Reader:
+    if reader := current_reader():
+        return reader
+    raise TongueMapError("A diagnosis is saved under a name: type yours under Reader, on the left.")
 
 
 def switch_reader(name: str) -> None:

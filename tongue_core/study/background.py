@@ -114,6 +114,12 @@ def list_jobs(study: Study, group: str | None = None) -> list[Job]:
     return [job for job in jobs if group in (None, job.group)]
 
 
+def unfinished_titles(study: Study) -> list[str]:
+    """The jobs that are running, or that could be resumed from where they stopped."""
+    lasting = (State.RUNNING, State.INTERRUPTED, State.CANCELLED)
+    return sorted({job.title for job in list_jobs(study) if job.state in lasting})
+
+
 def get_job(study: Study, job_id: str) -> Job:
     job = _read(study, job_id)
     if job.state is State.RUNNING and not is_locked(hold_path(study, job_id)):

@@ -211,6 +211,12 @@ def select_photo_ids(
     return [row[0] for row in study.rows(f"SELECT photos.id {source} ORDER BY photos.id", bound)]
 
 
+def patients_of(study: Study, where: Condition) -> list[str]:
+    """The ids of the patients whose photos these are, in order."""
+    source, bound = _source(where, None, DEFAULT_SPLIT)
+    return [row[0] for row in study.rows(f"SELECT DISTINCT code {source} ORDER BY code", bound)]
+
+
 def has_photos(study: Study) -> bool:
     return bool(study.rows("SELECT 1 FROM photos LIMIT 1"))
 

@@ -1,21 +1,33 @@
 """What is remembered between starts: the studies opened on this computer, and who read last."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from tongue_core.errors import TongueMapError
+from tongue_core.runtime.disks import is_empty
 from tongue_core.runtime.files import write_atomically
 from tongue_core.runtime.paths import data_folder
 from tongue_core.study.photos import content_hash
 from tongue_core.study.store import Study, is_study
 
+DEMO_NAME = "Synthetic demo"
 
-def default_study_folder(name: str) -> Path:
+
+def demo_folder() -> Path:
+    return data_folder() / "studies" / DEMO_NAME
+
+
+def new_study_folder(name: str, parent: Path | None = None) -> Path:
+    """Where a study of this name would go. A name that is in use is refused."""
     name = name.strip()
-    if not name or name.startswith(".") or set(name) & set('/\\:*?"<>|'):
+    if not name or name.startswith(".") or name.endswith(".") or set(name) & set('/\\:*?"<>|\0'):
         raise TongueMapError("Name the study with letters, digits and spaces.")
-    return data_folder() / "studies" / name
+    folder = (parent or demo_folder().parent) / name
+    if not is_empty(folder) or str(folder).casefold() == str(demo_folder()).casefold():
+        raise TongueMapError(f"The name {name!r} is in use: choose another, or open the study that has it.")
+    return folder
 
 
 def known_studies() -> list[Study]:
@@ -37,7 +49,9 @@ def remember(study: Study, reader_id: int | None = None) -> None:
     studies = _read()
     last_reader = studies.pop(str(study.folder), None)
     remembered = {str(study.folder): reader_id or last_reader, **studies}
-    write_atomically(_path(), json.dumps(remembered).encode())
+    # A full disk must not keep a study from being opened and backed up.
+    with suppress(OSError):
+        write_atomically(_path(), json.dumps(remembered).encode())
 
 
 def last_reader_id(study: Study) -> int | None:

@@ -9,7 +9,7 @@ from tongue_core.study import near_copies, patient_details, people, splits
 from tongue_core.study.conditions import of_patient, with_ids
 from tongue_core.study.diagnoses import Basis, overrule
 from tongue_core.study.people import NO_PATIENT, WAITING
-from tongue_core.study.photos import Photo, get_photo, include, select_photos
+from tongue_core.study.photos import Photo, get_photo, include, select_photos, set_date, set_visit
 from tongue_core.study.store import Study
 
 
@@ -18,6 +18,7 @@ def assign(
     photo_ids: Sequence[int],
     *,
     patient: str = "",
+    date: str = "",
     visit: str = "",
     diagnosis: tuple[int, str, Basis] | None = None,
 ) -> list[str]:
@@ -26,13 +27,14 @@ def assign(
     Gives a sentence for each consequence that the user would not expect.
     """
     notes = []
-    with study.transaction() as db:
+    with study.transaction():
         if patient.strip():
             notes += _reassign(study, photo_ids, patient)
-        if visit.strip():
-            db.executemany(
-                "UPDATE photos SET visit = ? WHERE id = ?", [(visit.strip(), one) for one in photo_ids]
-            )
+        for photo_id in photo_ids:
+            if date:
+                set_date(study, photo_id, date)
+            if visit.strip():
+                set_visit(study, photo_id, visit)
         if diagnosis:
             for photo_id in photo_ids:
                 before = get_photo(study, photo_id)

@@ -5,8 +5,14 @@ from dataclasses import dataclass
 from tongue_core.domain.wording import counted
 from tongue_core.study import agreement
 from tongue_core.study.adjudication import open_disputes
+from tongue_core.study.conditions import INCLUDED
 from tongue_core.study.models import list_models
+from tongue_core.study.people import same_id_pairs
+from tongue_core.study.photos import select_photo_ids
 from tongue_core.study.queue import Standing
+from tongue_core.study.received_package import Received, has_unsent_work, received_package
+from tongue_core.study.reviews import list_reviews
+from tongue_core.study.sent_packages import packages_out
 from tongue_core.study.store import Study
 
 ENOUGH_TO_TRAIN = 10
@@ -17,9 +23,16 @@ class Step:
     sentence: str
     action: str
     page: str
+    section: str | None = None
+
+    @property
+    def query(self) -> dict[str, str]:
+        return {"section": self.section} if self.section else {}
 
 
 def next_steps(study: Study, standing: Standing) -> list[Step]:
+    if package := received_package(study):
+        return _for_a_colleague(study, standing, package)
     steps = []
     if sentence := _labelling(standing):
         steps.append(Step(sentence, "Continue labelling", "label"))
@@ -31,7 +44,29 @@ def next_steps(study: Study, standing: Standing) -> list[Step]:
         # With nothing left to label, a first model matters more than settling every difference.
         place = 1 if sentence else 0
         steps.insert(place, Step("There are enough labels for a first model.", "Train a model", "train"))
+    if pairs := same_id_pairs(study):
+        twice = f"{counted(len(pairs), 'patient')} may be in the study twice, under two spellings of one id."
+        steps.append(Step(twice, "Look at them", "study", "Patients"))
+    if out := packages_out(study):
+        colleagues = ", ".join(dict.fromkeys(package.colleague for package in out))
+        photos = counted(sum(package.waiting for package in out), "photo")
+        steps.append(
+            Step(f"Work on {photos} is awaited from {colleagues}.", "Merge it", "study", "Colleagues")
+        )
     return steps or [Step("Every photo is labelled.", "Add more photos", "photos")]
+
+
+def _for_a_colleague(study: Study, standing: Standing, package: Received) -> list[Step]:
+    steps = []
+    if package.reviewing:
+        judged = {review.photo_id for review in list_reviews(study)}
+        if left := len(set(select_photo_ids(study, INCLUDED)) - judged):
+            steps.append(Step(f"{counted(left, 'photo')} left to review.", "Continue reviewing", "review"))
+    elif sentence := _labelling(standing):
+        steps.append(Step(sentence, "Continue labelling", "label"))
+    if has_unsent_work(study):
+        steps.append(Step("Your work has to go back to the sender.", "Send your work back", "study"))
+    return steps or [Step("Your work is packed. Send that file to the sender.", "Pack it again", "study")]
 
 
 def _labelling(standing: Standing) -> str | None:

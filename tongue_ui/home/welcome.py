@@ -8,34 +8,35 @@ from tongue_core.study.people import ensure_reader
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.study.colleagues import open_package
+from tongue_ui.study.new_study import ask_new_study
+from tongue_ui.study.upkeep import restore
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.text import plain
 from tongue_ui.widgets.typed_paths import typed_path
 
-DEMO_NAME = "Synthetic demo"
 DEMO_JOBS = "demo"
 
 
 def render() -> None:
     st.title("TongueMap")
-    st.write(
-        "Label tongue photographs, train models on them and review the results. Nothing leaves this computer."
-    )
+    st.write("Find, outline and follow lesions in photographs of the mouth. Nothing leaves this computer.")
     for column, panel in zip(st.columns(3, border=True), (_create, _open, _demo), strict=True):
         with column, shown_errors():
             if study := panel():
                 session.switch_study(study)
                 st.rerun()
-    with st.expander("A colleague sent me photos"), shown_errors():
-        open_package()
+    rarer = {"A colleague sent me photos": open_package, "I have a backup": restore}
+    for column, (label, form) in zip(st.columns(2), rarer.items(), strict=True):
+        with column, st.expander(label), shown_errors():
+            form()
 
 
 def _create() -> Study | None:
     st.subheader("New study")
     with st.form("new_study", border=False):
-        name = st.text_input("Study name")
+        new = ask_new_study("Study name")
         if st.form_submit_button("Create study", type="primary"):
-            return Study.create(preferences.default_study_folder(name))
+            return Study.create(new.folder())
     return None
 
 
@@ -58,7 +59,7 @@ def _demo() -> Study | None:
     st.write("Drawn tongues with labels and models, ready in about a minute. First use downloads 88 MB.")
     if not st.button("Open the demo study"):
         return None
-    study = Study.create(preferences.default_study_folder(DEMO_NAME))
+    study = Study.create(preferences.demo_folder())
     study.set_setting("synthetic", True)
     preferences.remember(study, ensure_reader(study, "Demo reader").id)
     background.start(study, "Preparing the demo study", DEMO_JOBS, build_demo)

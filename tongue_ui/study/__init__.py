@@ -1,3 +1,1 @@
 """The parts of the Study page."""
-
-JOBS = "study"

@@ -2,12 +2,14 @@
 
 import streamlit as st
 
+from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.study import near_copies
-from tongue_core.study.diagnoses import class_name, set_classes, study_diagnoses
-from tongue_core.study.people import NO_PATIENT
+from tongue_core.study.diagnoses import class_name, merge_classes, set_classes, study_diagnoses
+from tongue_core.study.lesions import lesion_types, set_lesion_types
+from tongue_core.study.patient_details import column_by_photo, column_headings, is_personal
 from tongue_core.study.queue import SECOND_READING_SHARE
-from tongue_core.study.splits import create_hold_out, create_paper_split, list_splits
+from tongue_core.study.splits import Side, create_hold_out, create_paper_split, list_splits, side_counts
 from tongue_core.study.store import Study
 from tongue_ui.widgets.outcomes import conclude
 
@@ -35,6 +37,29 @@ def classes(study: Study) -> None:
         conclude("The classes are saved. Models that are trained from now on use them.")
 
 
+def merge(study: Study) -> None:
+    st.subheader("Merge two classes")
+    st.write("For one diagnosis under two names, such as OSCC and SCC. It changes every reading, for good.")
+    names = study_diagnoses(study).classes
+    with st.form("merge_classes", border=False):
+        name = st.selectbox("Class to give up", names, None)
+        into = st.selectbox("Class to keep", names, None)
+        if st.form_submit_button("Merge classes"):
+            if not (name and into):
+                raise TongueMapError("Merging needs two different classes: choose two.")
+            changed = counted(merge_classes(study, name, into), "photo")
+            conclude(f"The class {name} is now part of {into}, which changes {changed}.")
+
+
+def types_of_lesion(study: Study) -> None:
+    st.subheader("Types of lesion")
+    with st.form("lesion_types", border=False):
+        text = st.text_area("Types, one a line", "\n".join(lesion_types(study)), height=200)
+        if st.form_submit_button("Save types"):
+            set_lesion_types(study, text.splitlines())
+            conclude("The types are saved. One that a lesion has stays on the list.")
+
+
 def rules(study: Study) -> None:
     st.subheader("Labelling")
     with st.form("rules", border=False):
@@ -55,42 +80,42 @@ def rules(study: Study) -> None:
 
 def splits(study: Study) -> None:
     st.subheader("Splits")
-    st.write("A split divides the patients, once and for all. Each has its own models.")
-    sides = study.rows(
-        """SELECT split, side, count(*) FROM sides JOIN patients ON id = patient_id
-           WHERE code != ? GROUP BY split, side""",
-        (NO_PATIENT,),
+    st.write(
+        "A split divides the patients, and has its own models. A patient keeps their side from the moment "
+        "that a model or a score depends on it."
     )
-    counts = {(split, side): count for split, side, count in sides}
-    headings = {"Training patients": "train", "Validation": "validation", "Test": "test"}
+    counts = side_counts(study)
+    headings = {"Training patients": Side.TRAIN, "Validation": Side.VALIDATION, "Test": Side.TEST}
     table = [
-        {"Split": name, **{heading: counts.get((name, side), 0) for heading, side in headings.items()}}
+        {
+            "Split": name,
+            **{heading: counts[name][side] if name in counts else 0 for heading, side in headings.items()},
+        }
         for name in list_splits(study)
     ]
     st.dataframe(table, hide_index=True)
-    with st.expander("Add a split"):
-        _new_split(study)
 
 
-def _new_split(study: Study) -> None:
+def new_split(study: Study) -> None:
+    st.subheader("Add a split")
     name = st.text_input("Name of the split").strip()
     way = st.radio("How", [_BY_VALUE, _BY_DATE, _PAPER])
     column, values, since = "", [], None
     if way != _PAPER:
-        keys = [
-            key for (key,) in study.rows("SELECT DISTINCT key FROM photos, json_each(columns) ORDER BY key")
-        ]
-        options = [_CAPTURE_TIME, *keys, "visit"] if way == _BY_DATE else [*keys, "visit"]
+        headings = column_headings(study)
+        dates = [heading for heading in ("date", _CAPTURE_TIME) if heading in headings]
+        others = sorted(set(headings) - set(dates), key=lambda one: (is_personal(one), one == "visit", one))
+        options = [*dates, *others] if way == _BY_DATE else others
+        if not options:
+            st.write("The photos have no such column yet. Import a table that has one.")
+            return
         column = st.selectbox(
             "Column", options, format_func=lambda key: key.replace(_CAPTURE_TIME, "capture time")
         )
     if way == _BY_VALUE:
-        found = study.rows(
-            """SELECT value FROM photos, json_each(columns) WHERE key = :column
-               UNION SELECT visit FROM photos WHERE :column = 'visit' AND visit IS NOT NULL LIMIT :limit""",
-            {"column": column, "limit": LISTED_VALUES},
+        values = st.multiselect(
+            "Test on", sorted(set(column_by_photo(study, column).values()))[:LISTED_VALUES]
         )
-        values = st.multiselect("Test on", [value for (value,) in found])
     elif way == _BY_DATE:
         since = str(st.date_input("Test on patients seen from", min_value="1990-01-01"))
     if st.button("Add split", type="primary"):

@@ -8,10 +8,9 @@ import streamlit as st
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.exporting import LabelFormat, export_study
 from tongue_core.exchange.model_files import import_model, model_bytes
-from tongue_core.study import background
 from tongue_core.study.models import list_models
 from tongue_core.study.store import Study
-from tongue_ui.study import JOBS
+from tongue_ui.study.jobs import run_job
 from tongue_ui.widgets.outcomes import conclude
 from tongue_ui.widgets.typed_paths import ask_destination, take_destination
 
@@ -28,10 +27,7 @@ def export(study: Study) -> None:
     folder = ask_destination(study, "New folder", "export")
     if st.button("Start the export", type="primary"):
         options = {"label_format": _FORMATS[chosen], "keep_names": keep_names}
-        background.start(
-            study, "Exporting", JOBS, export_study, destination=take_destination(folder), **options
-        )
-        st.rerun()
+        run_job(study, "Exporting", export_study, destination=take_destination(folder), **options)
 
 
 def models_out(study: Study) -> None:

@@ -1,0 +1,172 @@
+"""The gallery's dialogs: one photo's details, its near copies, cropping and erasing."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NoReturn
+
+import streamlit as st
+
+from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.domain.sites import Site
+from tongue_core.domain.wording import counted
+from tongue_core.study import background, blinding, diagnoses, patient_details, photos
+from tongue_core.study.conditions import with_ids
+from tongue_core.study.cropping import crop_photo
+from tongue_core.study.erasing import BACKUPS_WARNING, Erasure, erase_photos
+from tongue_core.study.near_copies import mark_not_a_copy, near_copies_of
+from tongue_core.study.people import NO_PATIENT, get_patient
+from tongue_core.study.photos import Photo
+from tongue_core.study.store import Study
+from tongue_ui import session
+from tongue_ui.photos.selection import done
+from tongue_ui.widgets.notices import shown_errors
+from tongue_ui.widgets.patient_form import column_fields, patient_form
+from tongue_ui.widgets.text import plain
+
+CROP_PREVIEW_SIDE = 720
+THUMBNAIL_SIDE = 320
+SHOWN_BEFORE_ERASING = 4
+EARLIEST_DATE = date(1950, 1, 1)
+
+
+@st.dialog("Details", width="medium")
+def details(study: Study, photo: Photo) -> None:
+    hidden = bool(_hidden(study, [photo]))
+    of_photo, of_histology, of_patient = st.tabs(["This photo", "Histology", "Patient"])
+    with of_photo, shown_errors():
+        _photo_form(study, photo, hidden)
+    with of_histology, shown_errors():
+        if hidden:
+            st.write("Read this photo first, or switch on Show others' readings.")
+        else:
+            _histology_form(study, photo)
+    with of_patient, shown_errors():
+        if photo.patient == NO_PATIENT:
+            st.write("This photo has no patient yet.")
+        else:
+            patient_form(study, get_patient(study, photo.patient_id))
+
+
+@st.dialog("Near copies", width="medium")
+def near_copies(study: Study, photo: Photo) -> None:
+    st.write(
+        "The first looks like the others. If their patients are one person, merge them on the Study page."
+    )
+    _thumbnails(study, [photo, *near_copies_of(study, photo.id)])
+    if st.button("It is not a copy"):
+        mark_not_a_copy(study, photo.id)
+        done("It no longer counts as a copy.")
+
+
+@st.dialog("Crop to the mouth", width="large")
+def crop(study: Study, photo: Photo) -> None:
+    picture, controls = st.columns([3, 2], gap="large")
+    with controls, shown_errors():
+        left, right = st.slider("Left and right", 0, photo.width, (0, photo.width))
+        top, bottom = st.slider("Top and bottom", 0, photo.height, (0, photo.height))
+        st.write(f"The dark part is erased for good, from every reading too. {BACKUPS_WARNING} all of it.")
+        warn_of_running_jobs(study)
+        pixels = photos.load_pixels(study, photo, CROP_PREVIEW_SIDE)
+        scale = len(pixels) / photo.height
+        box = tuple(
+            slice(round(start * scale), round(end * scale)) for start, end in ((top, bottom), (left, right))
+        )
+        shown = pixels // 4
+        shown[box] = pixels[box]
+        picture.image(encode_jpeg(shown), width=min(680, round(460 * photo.width / photo.height)))
+        whole = (bottom - top, right - left) == (photo.height, photo.width)
+        if st.button("Crop for good", type="primary", disabled=whole):
+            with st.spinner("Cropping"):
+                _erased(crop_photo(study, photo.id, top, left, bottom, right))
+
+
+@st.dialog("Erase for good", width="medium")
+def erase(study: Study, photo_ids: Sequence[int]) -> None:
+    with shown_errors():
+        _thumbnails(study, photos.select_photos(study, with_ids(photo_ids), limit=SHOWN_BEFORE_ERASING))
+        st.write(
+            "This is for photos that should never have come in, such as an ID card. Their readings go too, "
+            "and a later import leaves them out. It cannot be undone: to keep a photo, exclude it instead."
+        )
+        warn_of_running_jobs(study)
+        if st.button(f"Erase {counted(len(photo_ids), 'photo')}", type="primary"):
+            with st.spinner("Erasing"):
+                _erased(erase_photos(study, photo_ids))
+
+
+def warn_of_running_jobs(study: Study) -> None:
+    if unfinished := background.unfinished_titles(study):
+        st.warning(plain(f"These jobs will have to start from the beginning: {', '.join(unfinished)}."))
+
+
+def _erased(erasure: Erasure) -> NoReturn:
+    session.forget_photos()
+    said, *consequences = erasure.sentences()
+    done(said, consequences)
+
+
+def _photo_form(study: Study, photo: Photo, hidden: bool) -> None:
+    with st.form("photo_details", border=False):
+        with st.container(horizontal=True):
+            day = _date_input("Date of the visit", photo.date)
+            visit = st.text_input("Name of the visit", photo.visit or "")
+            sites = list(dict.fromkeys([*filter(None, [photo.site]), *map(str, Site)]))
+            site = st.selectbox("Site", sites, None, placeholder="Not given", key=_preset("site", photo))
+        columns = patient_details.own_columns(study, photo.id)
+        # A table's columns often tell the diagnosis.
+        edited = columns if hidden else column_fields(columns, f"photo_{photo.id}_{hash(str(columns))}")
+        if st.form_submit_button("Save", type="primary"):
+            with study.transaction():
+                photos.set_date(study, photo.id, day)
+                photos.set_visit(study, photo.id, visit)
+                photos.set_site(study, photo.id, site)
+                patient_details.set_own_columns(study, photo.id, edited)
+            done(f"The details of {photo.study_id} are saved.")
+
+
+def _preset(field: str, photo: Photo) -> str:
+    """The key of a list that starts on the photo's value, and can still be emptied."""
+    key = f"{field}_{photo.id}_{getattr(photo, field)}"
+    st.session_state.setdefault(key, getattr(photo, field))
+    return key
+
+
+def _histology_form(study: Study, photo: Photo) -> None:
+    known, classes = diagnoses.histology_of(study, photo.id), diagnoses.study_diagnoses(study).classes
+    st.write("The laboratory's finding outranks every reader's diagnosis of this photo.")
+    with st.form("histology", border=False):
+        with st.container(horizontal=True):
+            name = st.selectbox("Finding", classes, classes.index(known.diagnosis) if known else None)
+            day = _date_input("Date of the finding", known.date if known else None)
+        with st.container(horizontal=True):
+            if st.form_submit_button("Save histology", type="primary"):
+                diagnoses.record_histology(study, photo.id, session.named_reader().id, name or "", day)
+                done(f"The histology of {photo.study_id} is saved.")
+            if known and st.form_submit_button("Remove histology"):
+                diagnoses.remove_histology(study, photo.id)
+                done(f"The histology of {photo.study_id} is removed, and the readers' diagnosis counts.")
+
+
+def _date_input(label: str, stored: str | None) -> str | None:
+    key = f"{label}_{stored}_{st.session_state['selection_turn']}"
+    st.session_state.setdefault(key, stored and date.fromisoformat(stored))
+    earliest, latest = (
+        min(EARLIEST_DATE.isoformat(), stored or "9"),
+        max(date.today().isoformat(), stored or ""),
+    )
+    day = st.date_input(label, None, earliest, latest, key=key, format="YYYY-MM-DD")
+    return str(day) if day else None
+
+
+def _thumbnails(study: Study, shown: Sequence[Photo]) -> None:
+    hidden = _hidden(study, shown)
+    with st.container(horizontal=True):
+        for photo in shown:
+            facts = [photo.study_id if photo.id in hidden else photo.name, photo.patient, photo.side or ""]
+            with shown_errors():
+                st.image(photos.preview_jpeg(study, photo, THUMBNAIL_SIDE), plain(" · ".join(facts)), 160)
+
+
+def _hidden(study: Study, shown: Sequence[Photo]) -> set[int]:
+    reader = session.current_reader()
+    return blinding.hidden_from(study, reader.id if reader else None, [photo.id for photo in shown])

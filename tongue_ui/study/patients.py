@@ -1,0 +1,94 @@
+"""A patient's details; merging two patients; withdrawing one, and admitting one again."""
+
+import uuid
+
+import streamlit as st
+
+from tongue_core.domain.wording import counted
+from tongue_core.errors import TongueMapError
+from tongue_core.study import people
+from tongue_core.study.conditions import of_patient
+from tongue_core.study.erased import admit_again
+from tongue_core.study.erasing import withdraw_patient
+from tongue_core.study.patient_details import details_of
+from tongue_core.study.photos import count_photos
+from tongue_core.study.reassigning import merge_patients
+from tongue_core.study.store import Study
+from tongue_ui import session
+from tongue_ui.photos.dialogs import warn_of_running_jobs
+from tongue_ui.widgets.outcomes import conclude
+from tongue_ui.widgets.patient_form import patient_form
+from tongue_ui.widgets.text import plain
+
+OFFERED_PAIRS = 3
+
+
+def details(study: Study) -> None:
+    st.subheader("Details and consent")
+    if code := st.text_input("Patient id to look up").strip():
+        patient_form(study, people.get_patient(study, people.find_patient(study, code)))
+
+
+def merge(study: Study) -> None:
+    st.subheader("Merge two patients")
+    for first, second in people.same_id_pairs(study)[:OFFERED_PAIRS]:
+        with st.container(border=True):
+            st.write(
+                f"{_described(study, first)} and {_described(study, second)} have the same id in two spellings. "
+                "If they are two people, correct one id."
+            )
+            if st.button("They are one person: merge", key=f"merge_{first.id}_{second.id}"):
+                conclude(
+                    f"{second.code} is now part of {first.code}.",
+                    merge_patients(study, second.code, first.code),
+                )
+    st.write(
+        "For one person under two ids. Both ids then name them. If they were on both sides of a split, "
+        "they go to training."
+    )
+    with st.form("merge_patients", border=False):
+        code = st.text_input("Patient id to give up")
+        into = st.text_input("Patient id to keep")
+        if st.form_submit_button("Merge patients"):
+            conclude(f"{code} is now part of {into}.", merge_patients(study, code, into))
+
+
+def withdraw(study: Study) -> None:
+    st.subheader("Withdraw a patient")
+    st.write("This erases their photos, details, readings and answers for good.")
+    # A withdrawal empties the session, and the new key then empties the field.
+    key = st.session_state.setdefault("withdrawal_field", uuid.uuid4().hex)
+    code = st.text_input("Patient id to withdraw", key=key).strip()
+    if not code:
+        return
+    patient = people.get_patient(study, people.find_patient(study, code))
+    warn_of_running_jobs(study)
+    with st.form(f"withdraw_{patient.id}", border=False):
+        sure = st.checkbox(f"Erase {_described(study, patient)}. This cannot be undone.")
+        if st.form_submit_button("Withdraw for good"):
+            if not sure:
+                raise TongueMapError("Tick the box to withdraw the patient.")
+            with st.spinner("Withdrawing"):
+                done, *notes = withdraw_patient(study, code).sentences()
+            session.forget_photos()
+            conclude(done, notes)
+
+
+def admit(study: Study) -> None:
+    st.subheader("Admit a patient again")
+    st.write(
+        "Imports leave a withdrawn patient out. If they have agreed to take part again, type their id here, "
+        "and then import their photos."
+    )
+    with st.form("admit", border=False, clear_on_submit=True):
+        code = st.text_input("Patient id to admit")
+        if st.form_submit_button("Admit again"):
+            if not admit_again(study, [code]):
+                raise TongueMapError("No patient with that id has withdrawn: check the id.")
+            conclude(f"{code} may be imported again.")
+
+
+def _described(study: Study, patient: people.Patient) -> str:
+    photos = counted(count_photos(study, of_patient(patient.id)), "photo")
+    facts = [value for heading, value in details_of(study, patient.id).items() if "name" in heading]
+    return f"**{plain(patient.code)}** ({plain(', '.join([*facts, photos]))})"
