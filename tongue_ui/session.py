@@ -48,14 +48,6 @@ def switch_study(study: Study | None) -> None:
         st.session_state["reader_id"] = preferences.last_reader_id(study)
 
 
-def forget_photos() -> None:
-    """After an erasure: the session may hold a patient's id, or their photo in a preview or an upload."""
-    kept = {key: st.session_state.get(key) for key in ("study", "reader_id", "selection_turn")}
-    st.session_state.clear()
-    st.session_state.update({key: value for key, value in kept.items() if value or key == "reader_id"})
-    st.cache_data.clear()
-
-
 def current_reader() -> Reader | None:
     readers = list_readers(current_study())
     return next((reader for reader in readers if reader.id == st.session_state["reader_id"]), None)

@@ -13,8 +13,8 @@ def show_banners(study: Study) -> bool:
     """Says whether the study is ready for its pages. The demo study is not, while it is being made."""
     if study.read_only:
         st.warning(
-            "This study's disk is full or read-only, so nothing can be saved. You can still check, export and "
-            "back it up on the Study page. Once it can be written, choose Change study and open it again."
+            "This study's disk is full or read-only, so nothing can be saved. You can still check, export "
+            "and back it up on the Study page. Open it again once it can be written."
         )
     elif notice := sweeping.notice(study):
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -168,5 +168,4 @@ def _thumbnails(study: Study, shown: Sequence[Photo]) -> None:
 
 
 def _hidden(study: Study, shown: Sequence[Photo]) -> set[int]:
-    reader = session.current_reader()
-    return blinding.hidden_from(study, reader.id if reader else None, [photo.id for photo in shown])
+    return blinding.hidden_from(study, session.current_reader_id(), [photo.id for photo in shown])

@@ -26,6 +26,6 @@ def ask_new_study(label: str, placeholder: str | None = None) -> NewStudy:
         "Keep it in the folder",
         placeholder="TongueMap's own folder",
         key=f"parent_{label}",
-        help="Leave this empty unless the study must be on another disk. It cannot be a network or cloud folder.",
+        help="Only for a study that must be on another disk. It cannot be a network or cloud folder.",
     )
     return NewStudy(name, parent)

@@ -34,7 +34,7 @@ def merge(study: Study) -> None:
     for first, second in people.same_id_pairs(study)[:OFFERED_PAIRS]:
         with st.container(border=True):
             st.write(
-                f"{_described(study, first)} and {_described(study, second)} have the same id in two spellings. "
+                f"{_described(study, first)} and {_described(study, second)} have one id in two spellings. "
                 "If they are two people, correct one id."
             )
             if st.button("They are one person: merge", key=f"merge_{first.id}_{second.id}"):
