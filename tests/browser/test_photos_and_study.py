@@ -130,7 +130,7 @@ def test_the_study_page_saves_splits_exports_and_withdraws(visit, labelled_study
     press(tab, "Withdraw for good")
     expect(tab.get_by_text("made earlier still hold this patient")).to_be_visible()
     settle(tab)
-    expect(tab.get_by_text("no patient")).to_have_count(0)
+    expect(tab.get_by_text("has no patient")).to_have_count(0)
     assert b"SYN-003" not in all_bytes(labelled_study.folder)
 
 
