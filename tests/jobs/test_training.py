@@ -8,12 +8,13 @@ import pytest
 from tests.evaluation.made_up import add_patients, photos_on, rediagnose, region_answer, repaint, tongue
 from tongue_core.domain.answers import Parameters, Trained
 from tongue_core.errors import TongueMapError
+from tongue_core.evaluation.healthy_photos import about_healthy_photos
 from tongue_core.evaluation.results import scored_results
 from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.staleness import changes_since_training
 from tongue_core.jobs import training
 from tongue_core.study.models import lessons_of, list_models
-from tongue_core.study.stored_answers import answered_photo_ids
+from tongue_core.study.stored_answers import answered_photo_ids, save_answer
 
 
 @pytest.fixture
@@ -38,7 +39,9 @@ def test_an_unpainted_photo_that_is_diagnosed_normal_teaches_until_its_label_cha
     taught = {each.photo_id: each.truth_id for each in lessons_of(study, model)}
     assert (taught[one.id], taught[other.id], cancer.id in taught) == (None, None, False)
     assert changes_since_training(study, model) is None
-    assert len(scored_results(study, model, Sample.TRAINING)) == 5
+    save_answer(study, model, one.id, region_answer(tongue(2)), out_of_fold=True)
+    results = scored_results(study, model, Sample.TRAINING)
+    assert len(results) == 5 and "marked 1 of the 2 photos" in about_healthy_photos(study, results)
 
     repaint(study, one, tongue(3))
     rediagnose(study, other, "benign")

@@ -11,6 +11,7 @@ from tongue_core.errors import TongueMapError
 from tongue_core.evaluation import final
 from tongue_core.evaluation.comparing import find_column
 from tongue_core.evaluation.frozen import Analysis, load_analysis
+from tongue_core.evaluation.healthy_photos import about_healthy_photos
 from tongue_core.evaluation.learning_curve import stored_curve
 from tongue_core.evaluation.results import Results, scored_results
 from tongue_core.evaluation.samples import Sample
@@ -192,7 +193,8 @@ def _chapter(
     training = None
     if not analysis and learned_here(study, model):
         training = scored_results(study, model, Sample.TRAINING)
-        summary.append(f"Training patients, out of fold, for comparison. {headline(training)}")
+        healthy = about_healthy_photos(study, training) or ""
+        summary.append(f"Training patients, out of fold, for comparison. {headline(training)} {healthy}")
         if curve := stored_curve(study, training):
             summary.append(str(curve))
             charts.append(learning_chart(curve))

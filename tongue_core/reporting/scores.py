@@ -7,6 +7,7 @@ import pandas as pd
 
 from tongue_core.domain.progress import Progress, silent
 from tongue_core.evaluation.final import as_json, open_test
+from tongue_core.evaluation.healthy_photos import about_healthy_photos
 from tongue_core.evaluation.results import Results, scored_results
 from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.staleness import changes_since_training
@@ -87,6 +88,7 @@ class Scores:
         parts = [
             f"{model.name}: {self.results.sample.words}, split {model.split}. Brackets hold 95% intervals.",
             sentence,
+            about_healthy_photos(self.study, self.results),
             changes_since_training(self.study, model),
             *tables,
         ]

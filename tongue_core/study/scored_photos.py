@@ -1,6 +1,7 @@
 """Which photos a model can be scored on, and against which ground truth. Never a patient whom it saw.
 
-Each function gives (photos, 3): the ids of each photo, its patient and its ground truth, in order of photo.
+Each of the functions for rows gives (photos, 3): the ids of each photo, its patient and its ground truth,
+in order of photo.
 """
 
 import numpy as np
@@ -9,6 +10,7 @@ from tongue_core.domain.arrays import Array
 from tongue_core.study.models import Model, learned_here, seen_patients
 from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
 from tongue_core.study.store import Study
+from tongue_core.study.training_sets import HEALTHY
 
 # Merging patients or reassigning a photo can put one patient in two folds, each of which saw the other.
 _OUT_OF_FOLD = """
@@ -40,6 +42,20 @@ def blind_test_rows(study: Study, model: Model) -> Array:
     where = """side = 'test' AND excluded IS NOT :copy
                AND (blind.photo_id OR NOT coalesce(shown.was_excluded, excluded IS NOT NULL))"""
     return _unseen(study, model, _rows(study, model, where, truth, joins))
+
+
+def marks_on_healthy(study: Study, model: Model) -> tuple[int, int]:
+    """How many unpainted training photos that are diagnosed normal got a lesion out of fold, of how many."""
+    marked, photos = study.rows(
+        f"""SELECT total(EXISTS (SELECT 1 FROM json_each(answer, '$.lesions')
+                                 WHERE NOT json_extract(value, '$.faint'))), count(*)
+            FROM lessons JOIN predictions USING (model_id, photo_id)
+            JOIN photos ON photos.id = lessons.photo_id JOIN diagnoses ON diagnoses.id = diagnosis_id
+            WHERE model_id = ? AND truth_id IS NULL AND out_of_fold AND revision_id IS NULL
+              AND excluded IS NULL AND {HEALTHY.sql}""",
+        (model.id, *HEALTHY.values),
+    )[0]
+    return int(marked), photos
 
 
 def study_state(study: Study) -> int:

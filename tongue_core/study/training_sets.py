@@ -27,7 +27,7 @@ VALIDATION_SHARE = 0.3
 WITH_HEALTHY = "learned_from_healthy"
 """The setting of a region model that also learned from unpainted photos which are diagnosed normal."""
 
-_HEALTHY = Condition(f"diagnosis IN ({', '.join('?' * len(HEALTHY_CLASSES))})", HEALTHY_CLASSES)
+HEALTHY = Condition(f"diagnosis IN ({', '.join('?' * len(HEALTHY_CLASSES))})", HEALTHY_CLASSES)
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def teaching(study: Study, kind: Kind, split: str = DEFAULT_SPLIT, *, healthy: b
     With `healthy`, a photo that is diagnosed normal needs no painting. A photo that a hold-out's rule
     names is never among them, even if its patient was already a training patient.
     """
-    known = labelled(kind) | _HEALTHY if healthy else labelled(kind)
+    known = labelled(kind) | HEALTHY if healthy else labelled(kind)
     return TRAINING_SIDE & INCLUDED & known & ~with_ids(held_out_photos(study, split))
 
 
@@ -114,11 +114,11 @@ def changes_of(study: Study, model: Model) -> Changes:
     taught = Condition("photos.id IN (SELECT photo_id FROM lessons WHERE model_id = ?)", (model.id,))
     relabelled, excluded, cropped, moved = study.rows(
         f"""SELECT total(truth_id IS NOT photos.{model.kind.truth_column}
-                         OR truth_id IS NULL AND {(~_HEALTHY).sql}),
+                         OR truth_id IS NULL AND {(~HEALTHY).sql}),
                    count(excluded), total(cropped), total(lessons.patient_id != photos.patient_id)
             FROM lessons JOIN photos ON photos.id = lessons.photo_id
             LEFT JOIN diagnoses ON diagnoses.id = diagnosis_id WHERE model_id = ?""",
-        (*_HEALTHY.values, model.id),
+        (*HEALTHY.values, model.id),
     )[0]
     could_teach = teaching(study, model.kind, model.split, healthy=model.settings.get(WITH_HEALTHY, False))
     return Changes(

@@ -4,6 +4,7 @@ import streamlit as st
 
 from tongue_core.evaluation import final
 from tongue_core.evaluation.frozen import load_analysis
+from tongue_core.evaluation.healthy_photos import about_healthy_photos
 from tongue_core.evaluation.results import Results
 from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.summary import LEAD_FIGURES, lead_scores, plain_result
@@ -46,6 +47,8 @@ def render(study: Study) -> None:
     style_tables()
     view = _chosen_view(study)
     st.markdown(f"#### {plain(plain_result(view.results))}")
+    if not view.analysis and (healthy := about_healthy_photos(study, view.results)):
+        st.write(healthy)
     _lead_figures(view.results)
     _origin(study, view)
     if view.corrected is not None:

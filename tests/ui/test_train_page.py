@@ -1,0 +1,27 @@
+from streamlit.testing.v1 import AppTest
+
+from tests.evaluation.made_up import add_model, add_patients
+from tongue_core.evaluation.final import open_test
+from tongue_core.study.models import Kind, list_models, model_path
+from tongue_core.study.scoring_log import scorings_of
+from tongue_ui.train import model_list
+
+
+def test_a_model_is_deleted_with_its_file_and_answers_and_its_scorings_stay_counted(study, monkeypatch):
+    def script(folder):
+        from tongue_core.study.store import Study
+        from tongue_ui.train.model_list import render
+
+        render(Study.open(folder))
+
+    monkeypatch.setattr(model_list.st, "page_link", lambda *_, **__: None)
+    add_patients(study, range(12), photos_each=1)
+    model = add_model(study, Kind.REGIONS, "model")
+    open_test(study, model, "evaluate")
+    monkeypatch.setattr(model_list, "page", str)
+    shown = AppTest.from_function(script, args=(study.folder,), default_timeout=60).run()
+    shown.button(f"delete_for_good_{model.id}").click().run()
+    assert (shown.toast[0].value, list_models(study)) == ("Deleted model.", [])
+    assert not model_path(study, model.sha256).exists()
+    assert not study.rows("SELECT 1 FROM predictions UNION ALL SELECT 1 FROM records")
+    assert scorings_of(study, add_model(study, Kind.REGIONS, "model")).by_any_model == 1
