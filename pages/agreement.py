@@ -1,13 +1,15 @@
 import streamlit as st
 
-from tongue_core.domain.classes import CLASSES, Label
+from tongue_core.domain.classes import Label
 from tongue_core.domain.wording import counted
+from tongue_core.reporting.score_tables import agreement_tables
 from tongue_core.study import agreement
 from tongue_core.study.adjudication import open_disputes
 from tongue_core.study.people import get_reader
 from tongue_ui import session
 from tongue_ui.agreement.disputes import show_disputes
 from tongue_ui.navigation import stop_with_next_step
+from tongue_ui.widgets.tables import show_tables, style_tables
 
 study = session.current_study()
 st.title("Agreement")
@@ -20,8 +22,9 @@ if not everyone and not diagnoses:
         "label",
     )
 
+summary, scores = st.container(), st.container()
+readers, by_dots = None, False
 if everyone:
-    summary, scores = st.container(), st.container()
     with st.expander("Choose what to compare"):
         by_dots = st.radio("Count", ["Pixels", "Dots"], horizontal=True) == "Dots"
         readers = st.selectbox(
@@ -32,32 +35,19 @@ if everyone:
             format_func=lambda pair: " and ".join(get_reader(study, each).name for each in pair),
         )
     comparisons = agreement.load_comparisons(study, readers) if readers else everyone
-    by_class = {label: comparisons.agreement(label, by_dots=by_dots) for label in reversed(CLASSES)}
-    abnormal = by_class[Label.ABNORMAL].iou
+    abnormal = comparisons.agreement(Label.ABNORMAL, by_dots=by_dots).iou
     summary.write(
         f"Readers' abnormal regions overlap with a mean {'dot' if by_dots else 'pixel'} IoU of "
         f"**{abnormal.value:.2f}**, over the {counted(abnormal.count, 'photo')} where either painted one."
         if abnormal.count
         else "Neither reader painted anything abnormal on the photos that were read twice."
     )
-    scores.table(
-        {
-            "Class": [label.word.capitalize() for label in by_class],
-            "IoU": [str(each.iou) for each in by_class.values()],
-            "Dice": [str(each.dice) for each in by_class.values()],
-            "Kappa": [str(each.kappa) for each in by_class.values()],
-            "Photos": [str(each.iou.count) for each in by_class.values()],
-        },
-        border="horizontal",
-    )
-    scores.caption("Means over photos, with 95% intervals. What either reader marked unsure is left out.")
-
 if diagnoses:
-    same, kappa = agreement.diagnosis_agreement(diagnoses)
-    st.write(
-        f"Readers gave the same diagnosis to **{same.hits} of {counted(same.count, 'photo')}**: "
-        f"{same.text('.0%')}, with a kappa of {kappa}."
-    )
+    same = sum(pair.first == pair.second for pair in diagnoses)
+    summary.write(f"Readers gave the same diagnosis to **{same} of {counted(len(diagnoses), 'photo')}**.")
+with scores:
+    style_tables()
+    show_tables(*agreement_tables(study, readers, by_dots=by_dots))
 
 st.subheader("Disagreements")
 if disputes := open_disputes(everyone, diagnoses):

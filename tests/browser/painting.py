@@ -52,8 +52,7 @@ def finish(tab):
     photo_id = opened(tab)
     tab.get_by_role("button", name="Finish Enter").click()
     moved_on = f'#desk[aria-busy="false"]:not([data-photo="{photo_id}"])'
-    tab.locator(f"{moved_on}, dialog[open]").first.wait_for()
-    if not tab.locator(moved_on).count():
+    while tab.locator(f"{moved_on}, dialog[open]").first.get_attribute("id") != "desk":
         tab.keyboard.press("f")
     return opened(tab, after=photo_id)
 

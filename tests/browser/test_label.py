@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.painting import diagnose, fill, finish, opened, stroke, wait_until_saved
+from tests.browser.painting import diagnose, fill, finish, opened, stage_box, stroke, wait_until_saved
 from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.demo.study import READER, add_synthetic_photos
 from tongue_core.domain.classes import Label
@@ -59,16 +59,17 @@ def test_the_keys(unread, visit):
     expect(tab.locator("#ink")).not_to_have_css("opacity", "0")
     press(tab, "0", "Shift+Digit3")
     wait_until_saved(tab)
-    outline, tap = painted(unread)[5:]
+    outline, tap, diagnosis = painted(unread)[5:]
     assert outline.action is Action.OUTLINE
     assert tap.points[0] == pytest.approx((0.4 * photo.width, 0.5 * photo.height), abs=1)
-    assert own_diagnosis(unread, 1, ensure_reader(unread, "Reader A").id) == ("benign", Basis.PHOTO_ONLY)
+    assert diagnosis.opinion == ("benign", Basis.PHOTO_ONLY)
+    assert own_diagnosis(unread, 1, ensure_reader(unread, "Reader A").id) is None
+    press(tab, "z")
+    expect(tab.locator("#diagnoses :checked")).to_have_count(0)
+    press(tab, "y")
 
-    press(tab, "Enter")
-    expect(tab.locator("dialog[open]")).to_be_visible()
-    assert get_photo(unread, 1).revision_id is None
-    press(tab, "f")
-    second = opened(tab, after=1)
+    second = finish(tab)
+    assert own_diagnosis(unread, 1, ensure_reader(unread, "Reader A").id) == diagnosis.opinion
     assert truth(unread)[180, 290] == Label.ABNORMAL
     press(tab, "n")
     third = opened(tab, after=second)
@@ -189,6 +190,35 @@ def test_adjudication_makes_a_third_reading(study, visit):
     assert third.reading.adjudication and get_photo(study, 2).revision_id == third.id
     assert np.array_equal(truth(study, 2), originals[1])
     assert np.array_equal([load_mask(study, revision.id) for revision in kept], originals)
+
+
+def test_the_desk_follows_the_sidebar_and_fits_a_tablet(study, visit):
+    add_synthetic_photos(study, 4, painted=1, read_twice=1)
+    tab = visit(study, "label", photo=1, adjudicate=1)
+    assert opened(tab) == 1
+    expect(tab.locator("#adjudication")).to_be_visible()
+    tab.get_by_test_id("stSidebarNav").get_by_text("Label").click()
+    expect(tab.locator("#adjudication")).to_be_hidden()
+    first = opened(tab, after=1)
+    press(tab, "Enter")
+    expect(tab.locator("#notice")).to_contain_text("nothing to finish")
+
+    press(tab, "n")
+    second = opened(tab, after=first)
+    with tab.expect_response("**/describe"):
+        tab.get_by_test_id("stSidebar").get_by_role("combobox").fill("Reader Z")
+        press(tab, "Enter")
+    assert opened(tab) == second
+
+    tab.set_viewport_size({"width": 820, "height": 1180})
+    expect(tab.get_by_role("button", name="Finish Enter")).to_be_in_viewport(ratio=1)
+    assert stage_box(tab)["width"] > 450
+    press(tab, "s", "l")
+    stroke(tab, get_photo(study, second), (0.5, 0.5), keys="2")
+    press(tab, "Enter")
+    opened(tab, after=second)
+    assert set(np.unique(truth(study, second))) == {Label.OTHER, Label.ABNORMAL}
+    assert painted(study, second, "Reader Z")
 
 
 def test_a_photo_that_is_sent_back_comes_first_and_a_revision_can_be_restored(study, visit):

@@ -132,8 +132,11 @@ def test_strokes_wait_out_an_unreachable_server_and_a_reload(tab, study):
     expect(tab.locator("#saving")).to_have_text("Not saved yet")
     assert ink(tab).any()
     assert log(study) == []
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#notice")).to_contain_text("not answering")
     tab.unroute(SAVES)
     wait_until_saved(tab)
+    expect(tab.locator("#notice")).to_be_hidden()
     assert ends(study) == pytest.approx(bars, abs=0.001)
 
     # As if the browser had crashed: not even the request on leaving gets out.
@@ -184,6 +187,18 @@ def test_nothing_cuts_a_stroke_that_is_under_way(tab, study):
     assert (log(study)[0].label, log(study, 2)) == (Label.NORMAL, [])
 
 
+def test_turning_the_screen_ends_a_stroke_where_it_was(tab, study):
+    box, photo = stage_box(tab), get_photo(study, 1)
+    tab.mouse.move(*screen_point(box, photo, (0.2, 0.2)))
+    tab.mouse.down()
+    tab.mouse.move(*screen_point(box, photo, (0.3, 0.4)))
+    tab.set_viewport_size({"width": 900, "height": 1440})
+    tab.mouse.move(*screen_point(box, photo, (0.35, 0.8)))
+    tab.mouse.up()
+    wait_until_saved(tab)
+    assert ends(study) == pytest.approx(np.array([[(0.2, 0.2), (0.3, 0.4)]]), abs=0.002)
+
+
 def test_a_finger_or_a_pen_paints_two_fingers_zoom_and_a_palm_does_nothing(tab, study):
     devices = tab.context.new_cdp_session(tab)
     box, photo = stage_box(tab), get_photo(study, 1)
@@ -191,11 +206,12 @@ def test_a_finger_or_a_pen_paints_two_fingers_zoom_and_a_palm_does_nothing(tab, 
     def at(x, y):
         return dict(zip("xy", screen_point(box, photo, (x, y)), strict=True))
 
-    def touch(*steps):
+    def touch(*steps, pause_ms=0):
         for number, places in enumerate([*steps, []]):
             kind = "touchEnd" if not places else "touchMove" if number else "touchStart"
             points = [{**at(*place), "id": finger} for finger, place in enumerate(places)]
             devices.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+            tab.wait_for_timeout(pause_ms)
 
     def pen(kind, x, y):
         pressed = {"button": "left", "buttons": int(kind != "mouseReleased"), "clickCount": 1}
@@ -205,6 +221,7 @@ def test_a_finger_or_a_pen_paints_two_fingers_zoom_and_a_palm_does_nothing(tab, 
     touch([(0.4, 0.5), (0.6, 0.5)], [(0.3, 0.5), (0.7, 0.5)])
     expect(tab.locator("#zoom")).to_have_text("2×")
     tab.keyboard.press("0")
+    touch([(0.4, 0.5)], [(0.3, 0.5)], [(0.3, 0.5), (0.6, 0.5)], pause_ms=175)
     pen("mousePressed", 0.6, 0.2)
     touch([(0.8, 0.8)], [(0.85, 0.7)])
     pen("mouseMoved", 0.7, 0.4)

@@ -6,6 +6,7 @@ from tongue_core.domain.classes import Label
 from tongue_core.domain.strokes import paint
 from tongue_core.study import adjudication, agreement, readings
 from tongue_core.study.diagnoses import Basis, add_diagnosis
+from tongue_core.study.finishing_questions import next_question
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import exclude, get_photo
 from tongue_core.study.readings import Reading, save_mask
@@ -68,9 +69,9 @@ def test_differing_diagnoses_come_first_and_histology_is_no_opinion(study):
     same, _ = agreement.diagnosis_agreement(agreement.diagnosis_pairs(study))
     assert (same.hits, same.count, disputed(study)) == (1, 2, [1, 14, 13])
     third = Reading(1, reader_id, adjudication=True)
-    assert "diagnoses differ" in adjudication.finish_warnings(study, third, band(0, 0))[0]
+    assert next_question(study, third, get_photo(study, 1), [], lambda: None).kind == "diagnosis"
     add_diagnosis(study, 1, reader_id, "normal", Basis.PHOTO_ONLY, adjudication=True)
-    assert adjudication.finish_warnings(study, third, band(0, 0)) == []
+    assert next_question(study, third, get_photo(study, 1), [], lambda: None) is None
     assert disputed(study) == [14, 13]
 
 

@@ -134,6 +134,6 @@ def test_two_classes_become_one_everywhere_and_history_stays(study):
     assert [pair.disputed for pair in agreement.diagnosis_pairs(study)] == [False]
     assert opinion_of(readings.load_log(study, Reading(1, C))).diagnosis == "oscc"
     assert study.value("SELECT diagnosis FROM diagnoses WHERE id = ?", (frozen,)) == "scc"
-    assert finish(study, Reading(1, A)).caveat == "Nothing was changed."
+    assert finish(study, Reading(1, A)).caveat == "The ground truth has not changed."
     add_diagnosis(study, 1, A, "scc", Basis.HISTOLOGY)
     assert truth(study) == "oscc"

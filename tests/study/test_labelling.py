@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 
 from tongue_core.domain.classes import Label
-from tongue_core.domain.strokes import Action, Entry, in_effect, mask_entry
+from tongue_core.domain.strokes import Action, Entry, Opinion, in_effect, mask_entry
 from tongue_core.errors import TongueMapError
-from tongue_core.study import labelling, readings, send_backs
+from tongue_core.study import adjudication, labelling, queue, readings, send_backs
 from tongue_core.study.diagnoses import Basis, add_diagnosis
+from tongue_core.study.finishing_questions import unpainted_tongue
 from tongue_core.study.labelling import Edit
 from tongue_core.study.people import ensure_reader
-from tongue_core.study.photos import get_photo, select_photos
+from tongue_core.study.photos import exclude, get_photo, select_photos
 from tongue_core.study.readings import Reading
 
 UNREAD = 13
@@ -61,6 +62,70 @@ def test_a_reading_cannot_be_finished_unseen(study, reading):
     with pytest.raises(TongueMapError, match="another tab"):
         labelling.conclude(study, reading, entries_seen=1)
     assert get_photo(study, UNREAD).revision_id is None
+
+
+def test_a_photo_that_was_excluded_in_another_tab_is_not_finished_unseen(study, reading):
+    exclude(study, UNREAD, "Blurred")
+    with pytest.raises(TongueMapError, match="excluded in another tab"):
+        finish(study, reading, dab())
+    assert labelling.conclude(study, reading, 1, excluded_seen="Blurred").painted
+
+
+def test_paint_and_diagnosis_count_together_or_not_at_all(study, reading):
+    with pytest.raises(TongueMapError, match="not one of this study's classes"):
+        finish(study, reading, dab(), Entry(Action.DIAGNOSE, opinion=Opinion("removed", "clinical")))
+    assert get_photo(study, UNREAD).revision_id is None
+    finish(study, reading, Entry(Action.DIAGNOSE, opinion=Opinion("benign", "clinical")))
+    assert readings.finished_opinion(study, reading).diagnosis == "benign"
+    finish(study, reading, Entry(Action.DIAGNOSE, opinion=Opinion("cancer", "clinical")))
+    assert readings.finished_opinion(study, reading).diagnosis == "cancer"
+    assert len(readings.list_revisions(study, UNREAD)) == 1
+
+
+def test_the_counts_follow_what_is_really_unfinished(study, reading):
+    finish(study, reading, dab())
+    before, tap = queue.standing(study, reading.reader_id), dab()
+    labelling.save_edits(study, reading, [Edit(tap)])
+    after = queue.standing(study, reading.reader_id)
+    assert (after.drafts, after.waiting) == (1, before.waiting + 1)
+    labelling.save_edits(study, reading, [Edit(Entry(Action.UNDO), tap.uid)])
+    assert queue.standing(study, reading.reader_id) == before
+    assert finish(study, reading).caveat == "The ground truth has not changed."
+    for photo in select_photos(study):
+        exclude(study, photo.id, "Blurred")
+    assert queue.standing(study, reading.reader_id).excluded == before.photos
+
+
+def opened_by(study, name):
+    reading = labelling.reading_to_open(study, UNREAD, ensure_reader(study, name).id)
+    if reading.adjudication:
+        adjudication.begin(study, reading)
+    return reading
+
+
+@pytest.mark.parametrize("corrector", ["Reader A", "Reader C"])
+def test_correcting_an_adjudicated_photo_reopens_the_adjudication(study, reading, corrector):
+    finish(study, reading, dab())
+    finish(study, Reading(UNREAD, ensure_reader(study, "Reader C").id, adjudication=True), dab(Label.NORMAL))
+    adjudicated = get_photo(study, UNREAD)
+    reopened = opened_by(study, corrector)
+    assert not readings.is_draft(study, reopened)
+    assert finish(study, reopened).caveat == "The ground truth has not changed."
+    assert get_photo(study, UNREAD) == adjudicated
+
+    assert finish(study, reopened, Entry(Action.BRUSH, Label.ABNORMAL, ((300, 300),), 50)).caveat is None
+    assert truth(study)[[100, 300], [100, 300]].tolist() == [Label.NORMAL, Label.ABNORMAL]
+    assert f"it is the adjudication by {corrector}" in finish(study, reading, dab(Label.UNSURE)).caveat
+    assert not opened_by(study, "Reader D").adjudication
+
+
+def test_another_readers_labels_that_are_sent_back_open_as_they_are_and_can_be_corrected(study, reading):
+    finish(study, Reading(UNREAD, ensure_reader(study, "Imported").id), dab())
+    send_backs.send_back(study, UNREAD, reading.reader_id, "regions", "One is missed")
+    assert queue.next_photo_id(study, reading.reader_id) == UNREAD
+    finish(study, opened_by(study, "Reader A"), Entry(Action.BRUSH, Label.ABNORMAL, ((300, 300),), 50))
+    assert truth(study)[[100, 300], [100, 300]].tolist() == [Label.ABNORMAL] * 2
+    assert not send_backs.waiting_for(study, reading.reader_id)
 
 
 def test_a_draft_is_not_ground_truth_and_finishing_makes_the_unpainted_other(study, reading):
@@ -149,10 +214,10 @@ def test_finishing_asks_about_the_tongue_only_when_the_green_is_on_it():
     tongue[:, :5] = Label.NORMAL
     painted = np.full((20, 20), Label.UNPAINTED, np.uint8)
     painted[:4, :10] = Label.ABNORMAL
-    assert labelling.unpainted_tongue(painted, tongue) is None
+    assert unpainted_tongue(painted, tongue) is None
     painted[4:10, :10] = Label.NORMAL
-    assert labelling.unpainted_tongue(painted, tongue) == 0.5
+    assert unpainted_tongue(painted, tongue) == 0.5
     on_the_cheek = np.where(np.arange(20) >= 10, np.uint8(Label.NORMAL), painted)
-    assert labelling.unpainted_tongue(on_the_cheek, tongue) is None
+    assert unpainted_tongue(on_the_cheek, tongue) is None
     painted[10:19, :10] = Label.OTHER
-    assert labelling.unpainted_tongue(painted, tongue) is None
+    assert unpainted_tongue(painted, tongue) is None

@@ -12,11 +12,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tongue_core.domain.arrays import Array, Mask, resize_mask
+from tongue_core.domain.arrays import Array, Mask, fitted_shape, resize_mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.encoding import decode_mask, encode_png
 from tongue_core.domain.lesions import Box
 
+_SMALL_SIDE = 256
 _FRACTION_BITS = 4
 _OPENCV_SPILL = 0.45
 """How many pixels beyond a shape's edge OpenCV fills, on average."""
@@ -144,6 +145,11 @@ def paint(log: Iterable[Entry], photo_shape: tuple[int, int], shape: tuple[int, 
         elif entry.action is Action.BRUSH:
             _brush(mask, np.array(entry.points) * scale, entry.width * scale.mean(), int(entry.label))
     return mask
+
+
+def paint_small(log: Iterable[Entry], photo_shape: tuple[int, int]) -> Mask:
+    """Quick to make, and fine enough to steer a suggestion or to check a reading."""
+    return paint(log, photo_shape, fitted_shape(*photo_shape, _SMALL_SIDE))
 
 
 def mask_entry(action: Action, mask: Mask, source: str) -> Entry:

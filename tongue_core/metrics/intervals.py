@@ -43,7 +43,7 @@ class Estimate:
     def text(self, style: str = ".2f") -> str:
         if self.value is None:
             return "undefined"
-        return f"{self.value:{style}} ({self.low:{style}} to {self.high:{style}})"
+        return f"{self.value:z{style}} ({self.low:z{style}} to {self.high:z{style}})"
 
     def __str__(self) -> str:
         return self.text()

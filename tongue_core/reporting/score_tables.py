@@ -194,12 +194,20 @@ def subgroup_table(study: Study, results: Results, column: str, fewest_patients:
     return Table(f"Subgroups by {column}", ["", "Patients", *names], rows, note)
 
 
-def agreement_tables(study: Study) -> list[Table]:
+def agreement_tables(
+    study: Study, readers: tuple[int, int] | None = None, *, by_dots: bool = False
+) -> list[Table]:
+    """`readers` narrows the table of regions to one pair."""
     tables = []
-    if len(comparisons := agreement.load_comparisons(study)):
-        by_class = {label.word.capitalize(): comparisons.agreement(label) for label in SHOWN_CLASSES}
+    if len(comparisons := agreement.load_comparisons(study, readers)):
+        by_class = {
+            label.word.capitalize(): comparisons.agreement(label, by_dots=by_dots) for label in SHOWN_CLASSES
+        }
         rows: list[list[Cell]] = [[name, one.iou, one.dice, one.kappa] for name, one in by_class.items()]
-        note = "By pixels, before adjudication: means over the photos where either reader has the class."
+        note = (
+            f"By {'dots' if by_dots else 'pixels'}, before adjudication: means over the photos where either "
+            "reader has the class. What either marked unsure is left out."
+        )
         tables.append(Table("Agreement on regions", ["", "IoU", "Dice", "Kappa"], rows, note))
     if pairs := agreement.diagnosis_pairs(study):
         row: list[Cell] = ["All classes", *agreement.diagnosis_agreement(pairs)]

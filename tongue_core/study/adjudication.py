@@ -9,7 +9,7 @@ from tongue_core.domain.arrays import Mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.encoding import decode_mask, encode_png
 from tongue_core.domain.marks import intact_boxes, standing_boxes, standing_marks
-from tongue_core.domain.strokes import Action, Entry, mask_entry, opinion_of, paint, painting_steps
+from tongue_core.domain.strokes import Action, Entry, mask_entry, paint, painting_steps
 from tongue_core.errors import TongueMapError
 from tongue_core.study import agreement, blinding, readings
 from tongue_core.study.photos import Photo, get_photo
@@ -108,19 +108,6 @@ def side_with(study: Study, reading: Reading, photo: Photo, reader_id: int, uid:
         entry = mask_entry(Action.REPLACE, settled, "adjudicated")
         boxes = (*standing_boxes(log, current), *intact_boxes(theirs.boxes, their_mask, settled))
         readings.append(study, reading, [replace(entry, uid=uid, boxes=boxes, marks=marks)])
-
-
-def finish_warnings(study: Study, reading: Reading, painted: Mask) -> list[str]:
-    """What an adjudication would leave unsettled."""
-    warnings = []
-    disputed = any(
-        pair.disputed for pair in agreement.diagnosis_pairs(study) if pair.photo_id == reading.photo_id
-    )
-    if disputed and not opinion_of(readings.load_log(study, reading)):
-        warnings.append("The readers' diagnoses differ, and you have not chosen one.")
-    if (painted == Label.UNSURE).any():
-        warnings.append("Some of the photo is still yellow. It will be left out of training and scores.")
-    return warnings
 
 
 def _agreed(paintings: list[Entry]) -> Entry:

@@ -3,10 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from tongue_core.domain.arrays import Mask, resize_mask
-from tongue_core.domain.classes import Label
 from tongue_core.domain.strokes import Action, Entry, opinion_of, painting_steps, replay
 from tongue_core.errors import TongueMapError
 from tongue_core.study import blinding, diagnoses, readings, send_backs
@@ -17,10 +13,7 @@ from tongue_core.study.store import Study
 
 PROPOSALS = ("outline", "strokes", "model")
 """Where a proposed mask can come from."""
-MUCH_UNPAINTED = 0.2
-"""The share of the tongue from which finishing asks first."""
-ON_THE_TONGUE = 0.5
-"""With less than this share of its green on the outlined tongue, a reading is of another site."""
+_HISTOLOGY = "the histology"
 
 
 @dataclass(frozen=True)
@@ -48,7 +41,8 @@ def reading_to_open(study: Study, photo_id: int, reader_id: int) -> Reading:
     for reading in (own, adjudication):
         if readings.is_draft(study, reading):
             return reading
-    return adjudication if painter == adjudication or (painter and diagnoser == adjudication) else own
+    adjudicated = painter is not None and (painter.adjudication or diagnoser == adjudication)
+    return adjudication if adjudicated and not blinding.is_blind(study, own) else own
 
 
 def save_edits(study: Study, reading: Reading, edits: Sequence[Edit]) -> None:
@@ -95,14 +89,14 @@ def note_help(study: Study, reading: Reading, source: str) -> None:
     blinding.note_help(study, reading.reader_id, [reading.photo_id], source)
 
 
-def unpainted_tongue(painted: Mask, tongue: Mask) -> float | None:
-    """The share of the outlined tongue that would count as other, if it is large and the green is on it."""
-    on_tongue = painted[resize_mask(tongue, *painted.shape) == Label.NORMAL]
-    green = np.count_nonzero(painted == Label.NORMAL)
-    if not green or np.count_nonzero(on_tongue == Label.NORMAL) < ON_THE_TONGUE * green:
-        return None
-    share = float(np.mean(on_tongue == Label.UNPAINTED))
-    return share if share >= MUCH_UNPAINTED else None
+def check_seen(study: Study, reading: Reading, entries_seen: int, excluded_seen: str | None) -> None:
+    """Refuse to finish what the reader's tab has not shown."""
+    if readings.log_length(study, reading) != entries_seen:
+        raise TongueMapError("This reading was changed in another tab: look it over, then finish again.")
+    if get_photo(study, reading.photo_id).excluded and not excluded_seen:
+        raise TongueMapError(
+            "This photo was excluded in another tab: include it again, or go on to the next."
+        )
 
 
 def conclude(study: Study, reading: Reading, entries_seen: int, excluded_seen: str | None = None) -> Finished:
@@ -111,11 +105,8 @@ def conclude(study: Study, reading: Reading, entries_seen: int, excluded_seen: s
     A part that has not changed is not stored again, so that no model or score turns stale.
     """
     with study.transaction():
+        check_seen(study, reading, entries_seen, excluded_seen)
         log, before = readings.load_log(study, reading), get_photo(study, reading.photo_id)
-        if len(log) != entries_seen:
-            raise TongueMapError("This reading was changed in another tab: look it over, then finish again.")
-        if before.excluded and not excluded_seen:
-            raise TongueMapError("This photo was excluded in another tab: include it again, or go on.")
         painted, opinion = bool(painting_steps(log)), opinion_of(log)
         if not painted and own_revisions(study, reading):
             raise TongueMapError(
@@ -144,7 +135,16 @@ def conclude(study: Study, reading: Reading, entries_seen: int, excluded_seen: s
         return Finished(painted, _caveat(study, reading, before, repainted, rediagnosed))
 
 
-def outranked_parts(study: Study, reading: Reading) -> dict[str, str]:
+def why_outranked(study: Study, reading: Reading) -> str | None:
+    """Says where only an adjudication could change the ground truth, as far as the reader may know."""
+    parts = _outranked_parts(study, reading)
+    if blinding.is_blind(study, reading):
+        return "This is a second reading. The first stays hidden." if "painting" in parts else None
+    said = [f"The ground truth's {part} is {by}." for part, by in parts.items() if by != _HISTOLOGY]
+    return " ".join(said) or None
+
+
+def _outranked_parts(study: Study, reading: Reading) -> dict[str, str]:
     """For "painting" and "diagnosis": what stays the ground truth, however this reading is changed."""
     outranked = {}
     for part, holder in zip(("painting", "diagnosis"), _holders(study, reading.photo_id), strict=True):
@@ -152,17 +152,21 @@ def outranked_parts(study: Study, reading: Reading) -> dict[str, str]:
             whose = "adjudication" if holder.adjudication else "reading"
             outranked[part] = f"the {whose} by {get_reader(study, holder.reader_id).name}"
     if diagnoses.histology_of(study, reading.photo_id):
-        outranked["diagnosis"] = "the histology"
+        outranked["diagnosis"] = _HISTOLOGY
     return outranked
 
 
 def _caveat(study: Study, reading: Reading, before: Photo, repainted: bool, rediagnosed: bool) -> str | None:
     changed = {"painting": repainted, "diagnosis": rediagnosed}
-    kept = {part: by for part, by in outranked_parts(study, reading).items() if changed[part]}
+    kept = {part: by for part, by in _outranked_parts(study, reading).items() if changed[part]}
     after = get_photo(study, before.id)
     if (after.revision_id, after.diagnosis_id) == (before.revision_id, before.diagnosis_id):
         holders = " and ".join(dict.fromkeys(kept.values()))
-        return f"The ground truth has not changed: it is {holders}." if kept else "Nothing was changed."
+        return (
+            f"The ground truth has not changed: it is {holders}."
+            if kept
+            else "The ground truth has not changed."
+        )
     return " ".join(f"The ground truth's {part} is still {by}." for part, by in kept.items()) or None
 
 

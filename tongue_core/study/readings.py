@@ -75,6 +75,12 @@ def is_draft(study: Study, reading: Reading) -> bool:
     return bool(study.value(f"SELECT draft FROM readings WHERE id = {_READING}", reading.key))
 
 
+def is_finished(study: Study, reading: Reading) -> bool:
+    """Whether it has been finished, and not changed since."""
+    painted = study.rows(f"SELECT 1 FROM revisions WHERE reading_id = {_READING} LIMIT 1", reading.key)
+    return bool(painted or finished_opinion(study, reading)) and not is_draft(study, reading)
+
+
 def painting_changed(study: Study, reading: Reading, log: list[Entry], ignored: Sequence[str] = ()) -> bool:
     """Whether the log paints or marks otherwise than its last revision, but for the `ignored` sources."""
     finished = study.value(f"SELECT max(position) FROM revisions WHERE reading_id = {_READING}", reading.key)

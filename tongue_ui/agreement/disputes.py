@@ -7,11 +7,12 @@ import streamlit as st
 from tongue_core.domain.arrays import resize_mask
 from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.reporting.overlays import draw_mask
-from tongue_core.study import adjudication
+from tongue_core.study import adjudication, blinding
 from tongue_core.study.adjudication import Dispute
 from tongue_core.study.people import get_reader
 from tongue_core.study.photos import get_photo, load_pixels, photo_study_id
 from tongue_core.study.store import Study
+from tongue_ui import session
 from tongue_ui.navigation import go_to
 from tongue_ui.widgets.text import plain
 
@@ -26,6 +27,8 @@ def show_disputes(study: Study, disputes: list[Dispute]) -> None:
         pages = math.ceil(len(disputes) / LISTED)
         page = paging.number_input(f"Page, of {pages}", 1, pages, width=160) if pages > 1 else 1
         listed = {dispute.photo_id: dispute for dispute in disputes[(page - 1) * LISTED :][:LISTED]}
+        reader = session.current_reader()
+        blinding.reveal(study, reader.id if reader else None, listed)
         photo_id = choices.radio(
             "Worst first", list(listed), format_func=lambda each: _describe(listed[each])
         )
@@ -55,5 +58,5 @@ def _show_readings(study: Study, photo_id: int) -> None:
         column.image(encode_jpeg(shown), plain(": ".join(words)), width="stretch")
     if masks:
         st.caption(
-            "Green is normal, striped blue abnormal and yellow unsure. The share is of the tongue's area."
+            "Green is normal, striped blue abnormal and yellow unsure. The share is of what either painted."
         )

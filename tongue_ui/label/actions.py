@@ -2,15 +2,33 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
 
+from pydantic import ValidationError
+
+from tongue_core.domain.wording import counted
+from tongue_core.errors import TongueMapError
 from tongue_core.jobs import suggesting
-from tongue_core.study import adjudication, blinding, diagnoses, labelling, photos, readings, reassigning
-from tongue_core.study.diagnoses import Basis
+from tongue_core.runtime.error_log import explain
+from tongue_core.study import (
+    adjudication,
+    blinding,
+    diagnoses,
+    labelling,
+    photos,
+    queue,
+    readings,
+    reassigning,
+)
+from tongue_core.study.finishing_questions import next_question
+from tongue_core.study.labelling import Edit
 from tongue_core.study.people import get_reader
 from tongue_core.study.photos import Photo
 from tongue_core.study.readings import Reading
 from tongue_core.study.store import Study
-from tongue_ui.label import pictures, proposals
+from tongue_ui.label import pictures, proposals, requests
+from tongue_ui.label.requests import Request
 from tongue_ui.label.wire import Json, entry_json, parse_edit, regions_json
 
 
@@ -21,94 +39,92 @@ class Opened:
     reading: Reading
 
 
-def describe(at: Opened, _: Json) -> Json:
-    """Everything that the page shows beside the strokes."""
+def describe(at: Opened, _: Request) -> Json:
+    """Everything that the page shows beside the log."""
     study, photo, reading = at.study, at.photo, at.reading
+    if reading.adjudication:
+        adjudication.begin(study, reading)
     sent_back = labelling.sent_back_comments(study, reading)
     has_model = suggesting.suggesting_model(study) is not None
-    # A file's name often tells its diagnosis.
     blind = blinding.is_blind(study, reading)
-    painted, unexcluded = study.rows(
-        "SELECT count(revision_id), count(*) FROM photos WHERE excluded IS NULL"
-    )[0]
+    histology = None if blind else diagnoses.histology_of(study, photo.id)
     return {
         "title": photo.study_id,
         "origin": None if blind else f"Patient {photo.patient}, file {photo.name}",
-        "progress": f"{painted:,} of {unexcluded:,} painted",
-        "excluded": photo.excluded,
+        "progress": "{:,} of {:,} painted".format(*queue.painted_counts(study)),
         "rules": study.setting("labelling_rules", ""),
         "sentBack": [asdict(each) for each in sent_back],
         "modelAllowed": has_model and not sent_back,
         "modelByDefault": has_model and labelling.model_helps_by_default(study, reading, photo),
         "diagnoses": diagnoses.study_diagnoses(study).classes,
-        "diagnosis": None
-        if reading.adjudication
-        else diagnoses.own_diagnosis(study, photo.id, reading.reader_id),
+        "histology": histology and asdict(histology),
         "revisions": [
             {"id": each.id, "time": each.created_at, "help": each.help}
             for each in labelling.own_revisions(study, reading)
         ],
-        "readers": _begin_adjudication(at) if reading.adjudication else [],
+        "outranked": labelling.why_outranked(study, reading),
+        "adjudication": reading.adjudication,
+        "readers": _readers_sides(at) if reading.adjudication else [],
     }
 
 
-def prepare(at: Opened, _: Json) -> None:
+def prepare(at: Opened, _: Request) -> None:
     """Get ready to zoom and to suggest. Asked for once a photo is showing, so that it never delays that."""
     pictures.decoded(at.study, at.photo)
     proposals.warm_up(at.study, at.photo)
 
 
-def save(at: Opened, sent: Json) -> Json:
+def save(at: Opened, sent: requests.Save) -> Json:
     """Keep the browser's unsent work, and give back the log from where the browser's copy ends."""
-    study, reading = at.study, at.reading
-    labelling.save_edits(study, reading, [parse_edit(item) for item in sent["items"] if "action" in item])
-    refusal = None
-    for item in [item for item in sent["items"] if "diagnosis" in item][-1:]:
-        # A class that was removed meanwhile must not hold up the strokes that follow it.
-        if item["diagnosis"] in diagnoses.study_diagnoses(study).classes:
-            diagnoses.add_diagnosis(
-                study,
-                reading.photo_id,
-                reading.reader_id,
-                item["diagnosis"],
-                Basis(item["basis"]),
-                adjudication=reading.adjudication,
-            )
-        else:
-            refusal = "That diagnosis is no longer one of the study's classes: reload and choose again."
-    log = [] if sent["known"] is None else readings.load_log(study, reading, sent["known"])
+    edits, refusal = [], None
+    for item in sent.items:
+        try:
+            edits.append(parse_edit(item))
+        except ValidationError:
+            refusal = "One step was not understood, and is left out: reload the page."
+        except Exception as error:
+            refusal = explain(error)
+    failures = _save_around_failures(at, edits)
+    if failures:
+        refusal = f"{counted(len(failures), 'step')} could not be saved. {[*failures.values()][-1]}"
+    log = [] if sent.known is None else readings.load_log(at.study, at.reading, sent.known)
     return {
         "entries": [entry_json(entry) for entry in log],
-        "draft": readings.is_draft(study, reading),
+        "finished": readings.is_finished(at.study, at.reading),
+        "excluded": at.photo.excluded,
         "refusal": refusal,
+        "setAside": list(failures),
     }
 
 
-def finish(at: Opened, sent: Json) -> Json:
-    # A reading that the reader has not seen in full is refused below, and that comes before any warning.
-    current = readings.log_length(at.study, at.reading) == sent["seen"]
-    if current and not sent["confirmed"] and (warning := _finish_warning(at)):
-        return {"warning": warning}
-    painted = labelling.conclude(at.study, at.reading, sent["seen"], at.photo.excluded).painted
+def finish(at: Opened, sent: requests.Finish) -> Json:
+    """Gives the next question that applies, and finishes when none is left."""
+    labelling.check_seen(at.study, at.reading, sent.seen, sent.excluded)
+    find_tongue = partial(proposals.tongue_if_known, at.study, at.photo)
+    if question := next_question(at.study, at.reading, at.photo, sent.answered, find_tongue):
+        return {"question": asdict(question)}
+    finished = labelling.conclude(at.study, at.reading, sent.seen, sent.excluded)
     suggesting.refresh_when_due(at.study)
-    return {"painted": painted}
+    return asdict(finished)
 
 
-def _finish_warning(at: Opened) -> str | None:
-    log = readings.load_log(at.study, at.reading)
-    painted = proposals.small_mask(log, at.photo)
-    if at.reading.adjudication:
-        return " ".join(adjudication.finish_warnings(at.study, at.reading, painted))
-    tongue = proposals.tongue_if_known(at.study, at.photo)
-    share = tongue is not None and labelling.unpainted_tongue(painted, tongue)
-    return f"About {share:.0%} of the tongue is unpainted." if share else None
+def _save_around_failures(at: Opened, edits: list[Edit]) -> dict[str, str]:
+    """Gives a sentence for each edit that met a fault in the program, by uid. All the others are saved."""
+    try:
+        labelling.save_edits(at.study, at.reading, edits)
+    except (TongueMapError, OSError):
+        # The disk's trouble passes, and the browser goes on trying.
+        raise
+    except Exception as error:
+        if len(edits) == 1:
+            return {edits[0].entry.uid: explain(error)}
+        return {uid: why for edit in edits for uid, why in _save_around_failures(at, [edit]).items()}
+    return {}
 
 
-def _begin_adjudication(at: Opened) -> list[Json]:
-    """Lay down what is agreed, and give each reader's side."""
+def _readers_sides(at: Opened) -> list[Json]:
     masks = adjudication.readers_masks(at.study, at.photo.id)
     said = adjudication.readers_diagnoses(at.study, at.photo.id)
-    adjudication.begin(at.study, at.reading)
     return [
         {
             "id": reader_id,
@@ -120,18 +136,29 @@ def _begin_adjudication(at: Opened) -> list[Json]:
     ]
 
 
-ACTIONS: dict[str, Callable[[Opened, Json], Json | bytes | None]] = {
-    "describe": describe,
-    "save": save,
-    "finish": finish,
-    "picture": lambda at, sent: pictures.crop_jpeg(at.study, at.photo, sent["box"], sent["longSide"]),
-    "prepare": prepare,
-    "outline": lambda at, _: proposals.outline(at.study, at.reading),
-    "suggest": lambda at, sent: proposals.suggestion(at.study, at.reading, at.photo, sent["useModel"]),
-    "restore": lambda at, sent: labelling.restore(at.study, at.reading, sent["revision"], sent["uid"]),
-    "side": lambda at, sent: adjudication.side_with(
-        at.study, at.reading, at.photo, sent["reader"], sent["uid"]
+ACTIONS: dict[str, tuple[type[Request], Callable[[Opened, Any], Json | bytes | None]]] = {
+    "describe": (Request, describe),
+    "save": (requests.Save, save),
+    "finish": (requests.Finish, finish),
+    "picture": (
+        requests.Picture,
+        lambda at, sent: pictures.crop_jpeg(at.study, at.photo, sent.box, sent.long_side),
     ),
-    "exclude": lambda at, sent: photos.exclude(at.study, at.photo.id, sent["reason"]),
-    "include": lambda at, _: {"notes": reassigning.include_photos(at.study, [at.photo.id])},
+    "prepare": (Request, prepare),
+    "outline": (Request, lambda at, _: proposals.outline(at.study, at.reading)),
+    "suggest": (
+        requests.Suggest,
+        lambda at, sent: proposals.suggestion(at.study, at.reading, at.photo, sent.use_model),
+    ),
+    "restore": (
+        requests.Restore,
+        lambda at, sent: labelling.restore(at.study, at.reading, sent.revision, sent.uid),
+    ),
+    "side": (
+        requests.Side,
+        lambda at, sent: adjudication.side_with(at.study, at.reading, at.photo, sent.reader, sent.uid),
+    ),
+    "exclude": (requests.Exclude, lambda at, sent: photos.exclude(at.study, at.photo.id, sent.reason)),
+    "include": (Request, lambda at, _: {"notes": reassigning.include_photos(at.study, [at.photo.id])}),
 }
+"""For each action, what is sent and who answers."""

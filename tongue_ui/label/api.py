@@ -1,25 +1,30 @@
 """The helper's routes. They answer in milliseconds, and work while the page's script is not running."""
 
-import json
 from collections.abc import Callable
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from tongue_core.errors import TongueMapError, file_failure
-from tongue_core.study import adjudication, preferences, queue
+from tongue_core.errors import TongueMapError
+from tongue_core.runtime.error_log import explain
+from tongue_core.study import adjudication, labelling, preferences, queue
+from tongue_core.study.conditions import with_ids
 from tongue_core.study.photos import get_photo, select_photos
 from tongue_core.study.readings import Reading
 from tongue_core.study.store import Study
 from tongue_ui.label.actions import ACTIONS, Opened
 from tongue_ui.label.desk import WEB
+from tongue_ui.label.requests import Find
 from tongue_ui.label.wire import Json
 
 _READER = "/labelling/{study}/{reader:int}/{mode}"
+_READING = _READER + "/{photo:int}/{hash}"
 HASH_DIGITS = 16
 
 
@@ -35,47 +40,58 @@ def _script(request: Request) -> Response:
     return Response(status_code=HTTPStatus.NOT_FOUND)
 
 
-def _find(study: Study, path: Json, sent: Json) -> Json:
-    """The photo that was asked for, or else the queue's next."""
-    photo_id = sent["photo"] or (
-        adjudication.next_dispute_id(study, sent["skipped"])
-        if path["mode"] == "adjudication"
-        else queue.next_photo_id(study, path["reader"], sent["skipped"])
+def _find(study: Study, path: Json, body: bytes) -> Json:
+    """The photo that was asked for, or else the queue's next, with the address of the reading to open."""
+    sent, disputes = Find.model_validate_json(body), path["mode"] == "adjudication"
+    photo_id = sent.photo or (
+        adjudication.next_dispute_id(study, sent.skipped)
+        if disputes
+        else queue.next_photo_id(study, path["reader"], sent.skipped)
     )
     if photo_id is None:
         return {"photo": None}
-    photo = get_photo(study, photo_id)
+    photo, adjudicate = get_photo(study, photo_id), sent.adjudicate
+    if adjudicate is None:
+        adjudicate = disputes or labelling.reading_to_open(study, photo.id, path["reader"]).adjudication
     # With the hash in its address, work that was kept in a browser can never land on another picture.
-    address = f"{photo.id}/{photo.sha256[:HASH_DIGITS]}"
+    mode = "adjudication" if adjudicate else "reading"
+    address = f"{path['study']}/{path['reader']}/{mode}/{photo.id}/{photo.sha256[:HASH_DIGITS]}"
     return {"photo": {"id": photo.id, "address": address, "height": photo.height, "width": photo.width}}
 
 
-def _act(study: Study, path: Json, sent: Json) -> Json | bytes | None:
-    found = select_photos(study, "photos.id = :photo", path)
+def _act(expected: type[BaseModel], action: Callable[..., Any], study: Study, path: Json, body: bytes) -> Any:
+    sent = expected.model_validate_json(body)
+    found = select_photos(study, with_ids([path["photo"]]))
     if not found or found[0].sha256[:HASH_DIGITS] != path["hash"]:
-        raise PhotoGone("This photo has been withdrawn or cropped meanwhile: reload the page.")
+        raise PhotoGone("This photo has been erased or cropped meanwhile: reload the page.")
     reading = Reading(path["photo"], path["reader"], path["mode"] == "adjudication")
-    return ACTIONS[path["action"]](Opened(study, found[0], reading), sent)
+    return action(Opened(study, found[0], reading), sent)
 
 
-def _route(path: str, handler: Callable[[Study, Json, Json], Any]) -> Route:
+def _failure(error: Exception) -> Response:
+    if isinstance(error, ValidationError):
+        return JSONResponse(
+            {"error": "The request was not understood: reload the page."}, HTTPStatus.BAD_REQUEST
+        )
+    expected = isinstance(error, TongueMapError | OSError)
+    status = HTTPStatus.CONFLICT if expected else HTTPStatus.INTERNAL_SERVER_ERROR
+    return JSONResponse(
+        {"error": explain(error)}, HTTPStatus.GONE if isinstance(error, PhotoGone) else status
+    )
+
+
+def _route(path: str, handler: Callable[[Study, Json, bytes], Any]) -> Route:
     def answer(path: Json, body: bytes) -> Response:
         try:
             study = preferences.study_by_key(path["study"])
             if study is None:
                 raise TongueMapError("The study's folder cannot be found: check that its disk is connected.")
-            reply = handler(study, path, json.loads(body))
-        except PhotoGone as error:
-            return JSONResponse({"error": str(error)}, HTTPStatus.GONE)
-        except TongueMapError as error:
-            return JSONResponse({"error": str(error)}, HTTPStatus.CONFLICT)
-        except OSError as error:
-            return JSONResponse({"error": file_failure(error)}, HTTPStatus.CONFLICT)
-        except (KeyError, TypeError, ValueError, OverflowError):
-            return JSONResponse(
-                {"error": "The request was not understood: reload the page."}, HTTPStatus.BAD_REQUEST
+            reply = handler(study, path, body)
+            return (
+                Response(reply, media_type="image/jpeg") if isinstance(reply, bytes) else JSONResponse(reply)
             )
-        return Response(reply, media_type="image/jpeg") if isinstance(reply, bytes) else JSONResponse(reply)
+        except Exception as error:
+            return _failure(error)
 
     async def endpoint(request: Request) -> Response:
         return await run_in_threadpool(answer, request.path_params, await request.body())
@@ -86,5 +102,5 @@ def _route(path: str, handler: Callable[[Study, Json, Json], Any]) -> Route:
 ROUTES = [
     Route("/labelling/web/{name}", _script),
     _route(f"{_READER}/find", _find),
-    _route(_READER + "/{photo:int}/{hash}/{action}", _act),
+    *(_route(f"{_READING}/{name}", partial(_act, *action)) for name, action in ACTIONS.items()),
 ]

@@ -18,9 +18,12 @@ CANVAS_PACKAGE = "streamlit_drawable_canvas"
 CANVAS_SIDE = 1000
 TRACE_COLOUR = "rgba(255, 255, 255, 0.8)"
 
+# Not a top-level await, which Safari can fail on.
 _LOADER = """
-const helper = await import(`${location.origin}/labelling/web/main.js`);
-export default helper.mount;
+export default function (component) {
+  const mounted = import(`${location.origin}/labelling/web/main.js`).then(({ mount }) => mount(component));
+  return () => mounted.then((unmount) => unmount());
+}
 """
 
 
@@ -28,10 +31,11 @@ def show_desk(study: Study, reader: Reader, photo_id: int | None, *, adjudicatio
     # It registers a component as it is imported, which works only inside a run.
     from streamlit_drawable_canvas import st_canvas
 
-    address = f"{preferences.study_key(study)}/{reader.id}/{'adjudication' if adjudication else 'reading'}"
+    # One desk for the study, so that it keeps its photo when the reader changes.
+    study_key = preferences.study_key(study)
     with st.container(key="drawing_canvas"):
         st_canvas(
-            key=f"canvas {address}",
+            key=f"canvas {study_key}",
             width=CANVAS_SIDE,
             height=CANVAS_SIDE,
             stroke_width=1,
@@ -46,9 +50,10 @@ def show_desk(study: Study, reader: Reader, photo_id: int | None, *, adjudicatio
         js=_LOADER,
     )
     helper(
-        key=f"desk {address}",
+        key=f"desk {study_key}",
         data={
-            "address": address,
+            "reader": f"{study_key}/{reader.id}",
+            "disputes": adjudication,
             "photo": photo_id,
             "labels": {label.word: int(label) for label in Label},
             "colours": {int(label): css_colour(label) for label in SCREEN_COLOURS},

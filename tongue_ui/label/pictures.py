@@ -5,6 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from tongue_core.domain.arrays import Rgb, shrink
 from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.errors import TongueMapError
 from tongue_core.study.photos import Photo, load_pixels
 from tongue_core.study.store import Study
 
@@ -29,12 +30,12 @@ def decoded(study: Study, photo: Photo) -> Future[Rgb]:
         return pixels
 
 
-def crop_jpeg(study: Study, photo: Photo, box: list[int], long_side: int) -> bytes:
+def crop_jpeg(study: Study, photo: Photo, box: tuple[int, int, int, int], long_side: int) -> bytes:
     """`box` is left, top, right and bottom, in the photo's pixels."""
     left, top, right, bottom = box
-    if not (0 <= left < right <= photo.width and 0 <= top < bottom <= photo.height and long_side > 0):
-        raise ValueError("not a part of the photo")
-    if box == [0, 0, photo.width, photo.height]:
+    if not (0 <= left < right <= photo.width and 0 <= top < bottom <= photo.height):
+        raise TongueMapError("That is not a part of the photo: reload the page.")
+    if box == (0, 0, photo.width, photo.height):
         # Decoding at a reduced size is much quicker than waiting for all the pixels.
         return encode_jpeg(load_pixels(study, photo, long_side), JPEG_QUALITY)
     part = decoded(study, photo).result()[top:bottom, left:right]

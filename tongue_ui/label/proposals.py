@@ -3,8 +3,11 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from tongue_core.domain.arrays import Mask, fitted_shape
-from tongue_core.domain.strokes import Entry, paint
+import numpy as np
+
+from tongue_core.domain.arrays import Mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.strokes import paint_small
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs import suggesting
 from tongue_core.runtime import worker
@@ -14,7 +17,6 @@ from tongue_core.study.readings import Reading, load_log
 from tongue_core.study.store import Study
 from tongue_ui.label.wire import Json, proposal_json
 
-PAINTED_LONG_SIDE = 256
 OUTLINE_PATIENCE_SECONDS = 5
 
 _warmer = ThreadPoolExecutor(1, "warm-up")
@@ -23,32 +25,35 @@ _checker = ThreadPoolExecutor(1, "outline")
 
 def warm_up(study: Study, photo: Photo) -> None:
     """A failure here is told when the reader asks for help."""
-    _warmer.submit(worker.call, suggesting.warm_up, study, photo.id)
-
-
-def small_mask(log: list[Entry], photo: Photo) -> Mask:
-    shape = photo.height, photo.width
-    return paint(log, shape, fitted_shape(*shape, PAINTED_LONG_SIDE))
+    _warmer.submit(worker.call_for_reader, suggesting.warm_up, study, photo.id)
 
 
 def outline(study: Study, reading: Reading) -> Json:
-    return _shown(study, reading, worker.call(suggesting.propose_outline, study, reading.photo_id))
+    return _shown(study, reading, worker.call_for_reader(suggesting.propose_outline, study, reading.photo_id))
 
 
 def suggestion(study: Study, reading: Reading, photo: Photo, use_model: bool) -> Json:
     use_model = use_model and not labelling.sent_back_comments(study, reading)
-    painted = small_mask(load_log(study, reading), photo)
-    return _shown(study, reading, worker.call(suggesting.suggest, study, photo.id, painted, use_model))
+    painted = paint_small(load_log(study, reading), (photo.height, photo.width))
+    return _shown(
+        study, reading, worker.call_for_reader(suggesting.suggest, study, photo.id, painted, use_model)
+    )
 
 
 def tongue_if_known(study: Study, photo: Photo) -> Mask | None:
-    """The outline, to check a reading against. Finishing does not wait for a download or fail without one."""
-    with suppress(TongueMapError, RuntimeError, TimeoutError):
-        asked = _checker.submit(worker.call, suggesting.propose_outline, study, photo.id)
-        return asked.result(OUTLINE_PATIENCE_SECONDS).mask
+    """The outline, if it is sure. Finishing does not wait for a download, or fail without one."""
+    with suppress(TongueMapError, TimeoutError):
+        asked = _checker.submit(worker.call_for_reader, suggesting.propose_outline, study, photo.id)
+        found = asked.result(OUTLINE_PATIENCE_SECONDS)
+        return None if found.doubt else found.mask
     return None
 
 
 def _shown(study: Study, reading: Reading, proposal: suggesting.Proposal) -> Json:
     labelling.note_help(study, reading, proposal.source)
-    return {"entry": proposal_json(proposal.mask, proposal.source), "doubt": proposal.doubt}
+    blue = np.where(proposal.mask == Label.ABNORMAL, proposal.mask, np.uint8(Label.UNPAINTED))
+    return {
+        "entry": proposal_json(proposal.mask, proposal.source),
+        "blue": proposal_json(blue, proposal.source) if Label.ABNORMAL in blue else None,
+        "doubt": proposal.doubt,
+    }

@@ -1,19 +1,112 @@
 """Log entries and masks as they travel to and from the browser."""
 
 import base64
-from typing import Any, TypeAlias
+from dataclasses import asdict
+from typing import Annotated, Any, Literal, TypeAlias
 
-import numpy as np
+from pydantic import Base64Bytes, BaseModel, Field, TypeAdapter, field_validator
 
 from tongue_core.domain.arrays import Mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.contours import contours
 from tongue_core.domain.encoding import decode_mask
-from tongue_core.domain.strokes import Action, Entry, mask_entry
+from tongue_core.domain.lesion_details import LesionDetails
+from tongue_core.domain.strokes import Action, Entry, Mark, Opinion, mask_entry
 from tongue_core.study.labelling import PROPOSALS, Edit
 
 Json: TypeAlias = dict[str, Any]
 FARTHEST_PIXEL = 1e6
+
+Coordinate = Annotated[float, Field(gt=-FARTHEST_PIXEL, lt=FARTHEST_PIXEL)]
+Point = tuple[Coordinate, Coordinate]
+Uid = Annotated[str, Field(min_length=1, max_length=100)]
+
+
+class _Mark(BaseModel):
+    key: Uid
+    x: Coordinate
+    y: Coordinate
+    details: Json
+
+
+class _Sent(BaseModel):
+    """An entry from the browser. The log is for good, so nothing may pass that could not be painted."""
+
+    uid: Uid
+    marks: list[_Mark] = []
+
+    def entry(self, action: Action, **fields: Any) -> Entry:
+        marks = [
+            Mark(one.key, one.x, one.y, LesionDetails.from_json(one.details).to_json()) for one in self.marks
+        ]
+        return Entry(action, uid=self.uid, marks=tuple(marks), **fields)
+
+
+class _Stroke(_Sent):
+    action: Literal[Action.BRUSH, Action.OUTLINE]
+    label: Label
+    points: tuple[Point, ...] = Field(min_length=1)
+    width: float = Field(gt=0, lt=FARTHEST_PIXEL)
+
+    def edit(self) -> Edit:
+        return Edit(self.entry(self.action, label=self.label, points=self.points, width=self.width))
+
+
+class _Box(_Sent):
+    action: Literal[Action.BOX]
+    points: tuple[Point, Point]
+
+    def edit(self) -> Edit:
+        return Edit(self.entry(self.action, label=Label.ABNORMAL, points=self.points))
+
+
+class _Proposal(_Sent):
+    action: Literal[Action.FILL]
+    mask: Base64Bytes = Field(min_length=1)
+    source: str = Field(pattern=f"^({'|'.join(PROPOSALS)})$")
+
+    @field_validator("mask")
+    @classmethod
+    def _holds_labels(cls, png: bytes) -> bytes:
+        mask = decode_mask(png)
+        if mask.ndim != 2 or mask.max() > max(Label):
+            raise ValueError("not a mask")
+        return png
+
+    def edit(self) -> Edit:
+        return Edit(self.entry(self.action, mask_png=self.mask, source=self.source))
+
+
+class _Marking(_Sent):
+    action: Literal[Action.MARK]
+
+    def edit(self) -> Edit:
+        return Edit(self.entry(self.action))
+
+
+class _Diagnosis(_Sent):
+    action: Literal[Action.DIAGNOSE]
+    opinion: tuple[str, Literal["photo only", "clinical"]] | None
+
+    def edit(self) -> Edit:
+        return Edit(self.entry(self.action, opinion=self.opinion and Opinion(*self.opinion)))
+
+
+class _Step(_Sent):
+    action: Literal[Action.UNDO, Action.REDO]
+    target: Uid
+
+    def edit(self) -> Edit:
+        return Edit(Entry(self.action, uid=self.uid), self.target)
+
+
+_AnySent: TypeAlias = _Stroke | _Box | _Proposal | _Marking | _Diagnosis | _Step
+_SENT: TypeAdapter[_AnySent] = TypeAdapter(Annotated[_AnySent, Field(discriminator="action")])
+
+
+def parse_edit(sent: Json) -> Edit:
+    """Raises ValidationError, or TongueMapError for a lesion's details."""
+    return _SENT.validate_python(sent).edit()
 
 
 def regions_json(mask: Mask) -> Json:
@@ -23,10 +116,14 @@ def regions_json(mask: Mask) -> Json:
 
 
 def entry_json(entry: Entry) -> Json:
-    head = {"uid": entry.uid, "action": entry.action}
+    """With only the fields that the entry uses."""
+    fields: Json = {"uid": entry.uid, "action": entry.action}
     if entry.mask_png is not None:
-        return {**head, "regions": regions_json(decode_mask(entry.mask_png))}
-    return {**head, "label": entry.label, "points": entry.points, "width": entry.width}
+        fields["regions"] = regions_json(decode_mask(entry.mask_png))
+    if entry.points:
+        fields |= {"label": entry.label, "points": entry.points, "width": entry.width}
+    said = {"boxes": entry.boxes, "marks": list(map(asdict, entry.marks)), "opinion": entry.opinion}
+    return fields | {name: value for name, value in said.items() if value}
 
 
 def proposal_json(mask: Mask, source: str) -> Json:
@@ -34,21 +131,3 @@ def proposal_json(mask: Mask, source: str) -> Json:
     png = mask_entry(Action.FILL, mask, source).mask_png or b""
     encoded = base64.b64encode(png).decode()
     return {"action": Action.FILL, "source": source, "mask": encoded, "regions": regions_json(mask)}
-
-
-def parse_edit(sent: Json) -> Edit:
-    """Raises ValueError for anything that could not be painted: the log is for good."""
-    action, uid = Action(sent["action"]), str(sent["uid"])
-    if action in (Action.UNDO, Action.REDO):
-        return Edit(Entry(action, uid=uid), sent["target"])
-    if action is Action.FILL:
-        png = base64.b64decode(sent["mask"])
-        mask = decode_mask(png)
-        if mask.ndim != 2 or mask.max() > max(Label) or sent["source"] not in PROPOSALS:
-            raise ValueError("not a proposal")
-        return Edit(Entry(action, mask_png=png, source=sent["source"], uid=uid))
-    points, width = np.array(sent["points"], float), float(sent["width"])
-    drawable = points.shape[1:] == (2,) and (np.abs(points) < FARTHEST_PIXEL).all()
-    if action is Action.REPLACE or not drawable or not 0 < width < FARTHEST_PIXEL:
-        raise ValueError("not a stroke")
-    return Edit(Entry(action, Label(sent["label"]), tuple(map(tuple, points.tolist())), width, uid=uid))

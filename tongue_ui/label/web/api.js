@@ -1,7 +1,9 @@
 // Requests to the routes in api.py.
 
 export const GONE = 410;
-const UNREACHABLE = "TongueMap is not answering: check that it is still running.";
+export const UNREACHABLE = "TongueMap is not answering: check that it is still running.";
+// Tells its listeners whenever TongueMap has "answered".
+export const connection = new EventTarget();
 
 // Gives the reply's JSON, or a Blob for a picture. A failure's message is a sentence for the reader.
 export async function post(path, body = {}, options = {}) {
@@ -13,6 +15,7 @@ export async function post(path, body = {}, options = {}) {
     if (error.name === "AbortError") throw error;
     throw new Error(response ? "Something went wrong in TongueMap: try again." : UNREACHABLE);
   }
+  connection.dispatchEvent(new Event("answered"));
   if (!response.ok) throw Object.assign(new Error(reply.error), { status: response.status });
   return reply;
 }

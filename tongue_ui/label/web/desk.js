@@ -7,7 +7,7 @@ import { fetchWhole } from "./picture.js";
 import { Reading } from "./reading.js";
 import { Stage } from "./stage.js";
 
-const UNACCEPTED = "The suggestion is not accepted, so it is not part of your reading.";
+const UNACCEPTED = { kind: "suggestion", words: "The suggestion is not accepted, so it is not part of your reading." };
 
 export class Desk {
   reading = null;
@@ -15,17 +15,42 @@ export class Desk {
   #skipped = new Set();
   #visited = [];
   #upcoming = null;
+  // Who is reading, and whether from the disagreements or from their queue.
+  #sitting = null;
+  #ready;
+  #held;
 
   constructor(root, data, signal) {
-    Object.assign(this, { address: data.address, element: root.getElementById("desk"), signal });
-    this.panel = new Panel(root);
+    Object.assign(this, { element: root.getElementById("desk"), signal });
+    this.panel = new Panel(root, signal);
     this.stage = new Stage(root, data, signal);
-    this.help = new Help(root, this.stage, data.address, (...notice) => this.panel.notify(...notice));
+    this.help = new Help(root, this.stage, (...notice) => this.panel.notify(...notice));
     this.#listen(root, signal);
-    this.#holding(async () => {
-      await this.stage.surface.load(signal);
-      await this.#open(data.photo);
-    }).catch((error) => this.#showNothing(error.message));
+    this.#ready = this.stage.surface.load(signal);
+  }
+
+  // Call after each run of the page's script. A new reader gets the photo that is open.
+  follow({ reader, disputes, photo }) {
+    this.#focus();
+    if (!this.#sitting) this.#sit({ reader, disputes }, photo);
+    else if (reader !== this.#sitting.reader) this.#sit({ ...this.#sitting, reader }, this.reading?.photo.id ?? null);
+    this.#showAddress();
+  }
+
+  #sit(sitting, photoId) {
+    this.#sitting = sitting;
+    // Nothing more may be saved under the last reader's name.
+    this.stage.pointers.lift();
+    this.#showNothing();
+    delete this.element.dataset.photo;
+    this.#skipped.clear();
+    this.#visited = [];
+    this.help.useChoicesOf(sitting.reader);
+    this.#ready = this.#ready.then(async () => {
+      await this.#held;
+      await this.#holding(() => this.#open(photoId)).catch((error) => this.#showNothing(error.message));
+      this.#focus();
+    });
   }
 
   // What the buttons with these `data-command` names do.
@@ -39,12 +64,16 @@ export class Desk {
     },
     fillTongue: () => this.stage.canPaint() && this.help.fillTongue(),
     accept: () => this.stage.canPaint() && this.help.accept(),
+    acceptBlue: () => this.stage.canPaint() && this.help.accept(true),
+    clearDiagnosis: () => this.stage.canPaint() && this.reading.add({ action: "diagnose", opinion: null }),
+    adjudicate: () => this.#holding(() => this.#open(this.reading.photo.id, [], true)),
+    ownReading: () => this.#holding(() => this.#open(this.reading.photo.id, [], false)),
     dismiss: () => this.help.dismiss(),
     exclude: () => this.#holding(() => this.#exclude()),
     include: () =>
       this.#holding(async () => {
         const { notes } = await this.reading.ask("include");
-        await this.#open(this.reading.photo.id);
+        await this.reading.sync();
         this.panel.notify(notes.join(" "));
       }),
     restore: ({ id }) => this.#holding(() => this.reading.askForEntry("restore", { revision: +id })),
@@ -55,11 +84,17 @@ export class Desk {
     closeNotice: () => this.panel.notify(null),
   };
 
+  // So that the keys work at once, and Enter does not press the sidebar's link again.
+  #focus() {
+    if (!this.element.getRootNode().activeElement) this.panel.get("surface").focus({ preventScroll: true });
+  }
+
   // So that a reload opens the same photo.
-  showAddress() {
-    if (!this.reading || this.signal.aborted) return;
+  #showAddress() {
+    if (this.signal.aborted) return;
     const url = new URL(location);
-    url.searchParams.set("photo", this.reading.photo.id);
+    if (this.reading) url.searchParams.set("photo", this.reading.photo.id);
+    if (!this.#sitting.disputes) url.searchParams.delete("adjudicate");
     if (url.pathname.endsWith("/label")) history.replaceState(history.state, "", url);
   }
 
@@ -78,13 +113,20 @@ export class Desk {
     get("diagnosis").onclick = (event) => this.stage.canPaint() || event.preventDefault();
     get("diagnosis").onchange = () => {
       const chosen = get("diagnoses").querySelector(":checked");
-      if (chosen) this.reading.add({ diagnosis: chosen.value, basis: this.panel.diagnosis.basis.value });
+      const opinion = [chosen?.value, this.panel.diagnosis.basis.value];
+      if (chosen) this.reading.add({ action: "diagnose", opinion });
       get("surface").focus({ preventScroll: true });
     };
     get("adjudication").onchange = ({ target }) => {
       this.stage.peek = this.details.readers.find(({ id }) => id === +target.value)?.regions;
       this.stage.redraw();
     };
+    // Streamlit keeps the address when the sidebar's link to the open page is clicked.
+    const toQueue = ({ target }) => {
+      if (!this.#sitting.disputes || !target.closest("a[aria-current=page]")) return;
+      this.#sit({ ...this.#sitting, disputes: false }, null);
+    };
+    addEventListener("click", toQueue, { signal });
     // Coming back from another tab, catch up with it before painting on.
     addEventListener("focus", () => this.reading?.outbox.flush(), { signal });
     signal.addEventListener("abort", () => this.reading?.close());
@@ -96,23 +138,26 @@ export class Desk {
     this.stage.pointers.lift();
     this.element.ariaBusy = "true";
     try {
-      await work();
+      const working = work();
+      this.#held = working.catch(() => {});
+      await working;
     } finally {
       this.element.ariaBusy = "false";
     }
   }
 
-  async #find(photoId, alsoSkipped = []) {
-    const skipped = [...this.#skipped, ...alsoSkipped];
-    return (await post(`${this.address}/find`, { photo: photoId, skipped })).photo;
+  async #find(photoId, alsoSkipped = [], adjudicate = null) {
+    const { reader, disputes } = this.#sitting;
+    const asked = { photo: photoId, skipped: [...this.#skipped, ...alsoSkipped], adjudicate };
+    return (await post(`${reader}/${disputes ? "adjudication" : "reading"}/find`, asked)).photo;
   }
 
-  async #open(photoId, alsoSkipped) {
+  async #open(photoId, alsoSkipped, adjudicate) {
     // The desk fills the window below whatever the page shows above it.
     this.element.style.setProperty("--top", `${Math.max(0, this.element.getBoundingClientRect().top)}px`);
-    const photo = await this.#find(photoId, alsoSkipped);
+    const photo = await this.#find(photoId, alsoSkipped, adjudicate);
     if (!photo) return this.#showNothing();
-    const reading = new Reading(this.address, photo);
+    const reading = new Reading(photo);
     const prepared = this.#upcoming?.address === reading.address ? this.#upcoming.whole : null;
     this.#upcoming = null;
     const [details, whole] = await Promise.all([
@@ -129,12 +174,12 @@ export class Desk {
     this.help.open(reading, details);
     reading.onNotice = (sentence) => this.panel.notify(sentence);
     reading.onChange = () => {
-      this.panel.showSaving(reading);
+      this.panel.showReading(reading);
       this.stage.redraw();
       this.help.follow();
     };
     reading.onChange();
-    this.showAddress();
+    this.#showAddress();
     // Only a head start: a failure is told when the photo or its help is asked for.
     this.#prepare(reading).catch(() => {});
   }
@@ -143,7 +188,7 @@ export class Desk {
     await current.ask("prepare");
     const photo = await this.#find(null, [current.photo.id]);
     if (!photo || this.reading !== current) return;
-    const address = `${this.address}/${photo.address}`;
+    const { address } = photo;
     const whole = fetchWhole(address, photo, this.stage.view).catch(() => null);
     this.#upcoming = { address, whole };
     await whole;
@@ -162,7 +207,7 @@ export class Desk {
     this.element.dataset.photo = "";
     this.stage.show(null);
     this.help.open(null, {});
-    const done = this.address.endsWith("adjudication")
+    const done = this.#sitting.disputes
       ? "No disagreement is waiting."
       : "No photo is waiting for you. Add more on Photos, or go on to Train.";
     const skipped = this.#skipped.size ? `Only the ${this.#skipped.size} that you skipped are left.` : null;
@@ -184,28 +229,29 @@ export class Desk {
     this.#visited = earlier;
   }
 
-  async #finish(confirmed = false) {
+  // `answered` holds the kinds of question that the reader has answered so far.
+  async #finish(answered = this.help.lesionsOnly.checked ? ["lesions only"] : []) {
     const { reading, stage } = this;
     // Another reader's labels are showing: first show what would be finished.
     if (stage.peek) return this.panel.get("own-view").click();
-    const seen = reading.log.length;
+    const shown = { seen: reading.log.length, excluded: reading.excluded };
     await reading.sync();
-    if (stage.proposal && !confirmed) return this.#question(UNACCEPTED, "accept");
-    const { warning, painted } = await reading.ask("finish", { seen, confirmed });
-    if (warning) return this.#question(warning, this.details.readers.length ? null : "fill");
+    if (stage.proposal && !answered.includes(UNACCEPTED.kind)) return this.#ask(UNACCEPTED, answered);
+    const { question, painted, caveat } = await reading.ask("finish", { ...shown, answered });
+    if (question) return this.#ask(question, answered);
     this.#skipped.delete(reading.photo.id);
-    const news = `${this.details.title} is finished${painted ? "" : ", with a diagnosis only"}.`;
+    const news = `${this.details.title} is finished${painted || !reading.opinion ? "" : ", with a diagnosis only"}.`;
     await this.#open(null, [reading.photo.id]);
-    this.panel.notify(news, "news");
+    this.panel.notify(caveat ? `${news} ${caveat}` : news, caveat ? "warning" : "news");
   }
 
-  async #question(warning, remedy) {
-    const answer = await this.panel.askBeforeFinishing(warning, remedy);
-    if (answer === "finish") return this.#finish(true);
-    if (answer === "accept") {
-      this.help.accept();
-      return this.#finish();
-    }
+  async #ask(question, answered) {
+    const seen = this.reading.log.length;
+    const answer = await this.panel.askBeforeFinishing(question);
+    // What another tab did while the question was open must be looked at first.
+    if (this.reading?.log.length !== seen) return;
+    if (answer === "accept") this.help.accept();
+    if (["accept", "finish"].includes(answer)) return this.#finish([...answered, question.kind]);
     // Once painting is free again. The reader looks at the green before finishing with it.
     if (answer === "fill") setTimeout(() => this.panel.get("fill-tongue").click());
   }

@@ -6,17 +6,28 @@ export class Help {
   #reading = null;
   #asked = null;
   #ignored = null;
+  // The blue of the proposal that is showing, as an entry of its own.
+  #blue = null;
+  #remember = null;
 
-  constructor(root, stage, readerAddress, notify) {
+  constructor(root, stage, notify) {
     const get = (id) => root.getElementById(id);
     Object.assign(this, { stage, notify, on: get("suggest"), model: get("model"), bar: get("proposed") });
-    this.words = get("proposed-words");
-    // A reader who means to work unaided should not be shown a suggestion after a reload.
-    const unaided = `tonguemap-unaided ${readerAddress}`;
-    this.on.checked = localStorage.getItem(unaided) !== "true";
-    this.on.onchange = this.model.onchange = () => {
+    Object.assign(this, { words: get("proposed-words"), lesionsOnly: get("lesions-only"), blue: get("accept-blue") });
+    this.on.onchange = this.model.onchange = this.lesionsOnly.onchange = () => {
       this.follow();
+      this.#remember();
+    };
+  }
+
+  // A reader who means to work unaided, or on lesions only, should find it so after a reload.
+  useChoicesOf(reader) {
+    const [unaided, lesionsOnly] = [`tonguemap-unaided ${reader}/reading`, `tonguemap-lesions-only ${reader}`];
+    this.on.checked = localStorage.getItem(unaided) !== "true";
+    this.lesionsOnly.checked = localStorage.getItem(lesionsOnly) === "true";
+    this.#remember = () => {
       localStorage.setItem(unaided, !this.on.checked);
+      localStorage.setItem(lesionsOnly, this.lesionsOnly.checked);
     };
   }
 
@@ -54,8 +65,8 @@ export class Help {
     if (!doubt) this.accept();
   }
 
-  accept() {
-    const entry = this.stage.proposal;
+  accept(blueOnly = false) {
+    const entry = blueOnly ? this.#blue : this.stage.proposal;
     if (!entry) return;
     this.#show(null);
     this.stage.reveal();
@@ -72,28 +83,31 @@ export class Help {
   // photo has been filled in and is being corrected.
   #question() {
     if (!this.#reading || !this.on.checked) return null;
-    const { done } = this.#reading.history;
-    const finished = !this.#reading.draft && done.length && !this.#reading.outbox.items.length;
+    const done = this.#reading.painting;
+    const finished = this.#reading.finished && done.length && !this.#reading.outbox.items.length;
     const painted = done.filter(({ label }) => label <= this.stage.labels.abnormal);
     if (finished || done.some(({ regions }) => regions) || !(this.model.checked || painted.length)) return null;
-    return `${this.model.checked} ${done.at(-1)?.uid}`;
+    return `${this.model.checked} ${this.lesionsOnly.checked} ${done.at(-1)?.uid}`;
   }
 
   async #suggest(reading) {
     try {
       const [question, useModel] = [this.#asked, this.model.checked];
       if (reading !== this.#reading || !question) return;
-      const { entry, doubt } = await reading.ask("suggest", { useModel });
+      const { entry, blue, doubt } = await reading.ask("suggest", { useModel });
       const unwanted = !this.#question() || this.#question() === this.#ignored || useModel !== this.model.checked;
       if (reading !== this.#reading || unwanted) return;
-      this.#show(entry, doubt);
+      if (this.lesionsOnly.checked) this.#show(blue);
+      else this.#show(entry, doubt, blue);
       this.bar.dataset.current = question === this.#question();
     } catch (error) {
       if (reading === this.#reading) this.notify(`No suggestion: ${error.message}`);
     }
   }
 
-  #show(entry, doubt) {
+  #show(entry, doubt, blue = null) {
+    this.#blue = blue;
+    this.blue.hidden = !blue;
     this.stage.proposal = entry;
     this.stage.redraw();
     this.bar.hidden = !entry;

@@ -20,7 +20,7 @@ export class Ink {
     for (const entry of entries) this.add(entry);
     const context = this.view.cleared(this.proposalCanvas);
     if (!proposal) return;
-    // A dashed border and a faint tint: the reader must still be able to judge the tongue beneath.
+    // A dashed border and a faint tint: the reader must still be able to judge the mucosa beneath.
     this.#eachRegion(context, proposal.regions, (path, label, scale) => {
       context.globalAlpha = +label === this.labels.normal ? 0.1 : 0.22;
       context.fillStyle = this.#pattern(context, label);
@@ -49,7 +49,11 @@ export class Ink {
         context.fill(path, "evenodd");
         context.stroke(path);
       });
-    } else {
+    } else if (action === "box") {
+      const [[x0, y0], [x1, y1]] = points;
+      context.fillStyle = this.#pattern(context, this.labels.abnormal);
+      context.fillRect(x0, y0, x1 - x0, y1 - y0);
+    } else if (points) {
       const erasing = label === this.labels.unpainted;
       if (erasing) context.globalCompositeOperation = "destination-out";
       context.fillStyle = context.strokeStyle = erasing ? "black" : this.#pattern(context, label);

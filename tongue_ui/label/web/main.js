@@ -17,7 +17,7 @@ export function mount({ parentElement: root, data }) {
     mounted.set(root, { desk, leaving });
   }
   const { desk, leaving } = mounted.get(root);
-  desk.showAddress();
+  desk.follow(data);
   return () => {
     leaving.abort();
     mounted.delete(root);

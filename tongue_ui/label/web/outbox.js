@@ -12,6 +12,8 @@ let lastOrder = 0;
 class Outbox {
   items = [];
   failure = null;
+  // How many met a fault in the program. They hold up nothing, and stay stored for the next visit to Label.
+  setAside = 0;
   // The open reading, if it is this outbox's: it hears of each reply.
   listener = null;
 
@@ -45,7 +47,8 @@ class Outbox {
       const known = listener?.saved.length ?? null;
       const reply = await this.request(items, known, { signal: AbortSignal.timeout(PATIENCE_MS) });
       this.failure = null;
-      this.#forget(items);
+      this.setAside += reply.setAside.length;
+      this.#forget(items, reply.setAside);
       listener?.received(items, reply);
     } catch (error) {
       this.failure = error;
@@ -56,9 +59,9 @@ class Outbox {
     return !this.failure;
   }
 
-  #forget(items) {
+  #forget(items, stillStored = []) {
     this.items = this.items.filter((item) => !items.includes(item));
-    for (const { uid } of items) localStorage.removeItem(PREFIX + uid);
+    for (const { uid } of items) if (!stillStored.includes(uid)) localStorage.removeItem(PREFIX + uid);
   }
 }
 
@@ -73,7 +76,7 @@ export function sendLeftovers() {
     .filter(([key]) => key.startsWith(PREFIX))
     .map(([, text]) => JSON.parse(text));
   for (const { address, item } of kept.sort((one, other) => one.order - other.order)) {
-    const outbox = outboxFor(address);
+    const outbox = Object.assign(outboxFor(address), { setAside: 0 });
     if (!outbox.items.some(({ uid }) => uid === item.uid)) outbox.items.push(item);
     outbox.flush();
   }

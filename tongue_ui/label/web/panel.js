@@ -1,6 +1,6 @@
 // The words and lists around the stage. Whatever users wrote goes in as text, never as markup.
 
-import { GONE } from "./api.js";
+import { connection, GONE, UNREACHABLE } from "./api.js";
 
 const SENT_BACK = {
   regions: "A reviewer asks you to look at the painting again.",
@@ -9,9 +9,11 @@ const SENT_BACK = {
 const NOTICE_MS = 3000;
 
 export class Panel {
-  constructor(root) {
+  constructor(root, signal) {
     this.get = (id) => root.getElementById(id);
     this.diagnosis = this.get("diagnosis").elements;
+    const answered = () => this.get("notice").textContent.includes(UNREACHABLE) && this.notify(null);
+    connection.addEventListener("answered", answered, { signal });
   }
 
   showDetails(details) {
@@ -19,34 +21,42 @@ export class Panel {
     get("title").textContent = details.title;
     get("progress").textContent = details.progress;
     this.#tell("origin", details.origin);
-    this.#tell("excluded", details.excluded && `Excluded: ${details.excluded}`);
+    this.#tell("outranked", details.outranked);
+    const { histology } = details;
+    this.#tell("histology", histology && `Histology: ${[histology.diagnosis, histology.date].filter(Boolean).join(", ")}`);
     const requests = details.sentBack.map(({ kind, comment }) => `${SENT_BACK[kind]} ${comment}`);
     this.#tell("sent-back", requests.join("\n"));
     get("rules").textContent = details.rules || "This study has no labelling rules yet. Write them on the Study page.";
     get("diagnoses").replaceChildren(...details.diagnoses.map(diagnosisChoice));
-    // The basis never carries over from the last photo: histology would outrank every other reader.
-    const [name, basis] = details.diagnosis ?? [null, "photo only"];
-    for (const choice of get("diagnoses").querySelectorAll("input")) choice.checked = choice.value === name;
-    this.diagnosis.basis.value = basis;
+    // The basis never carries over from the last photo.
+    this.diagnosis.basis.value = "photo only";
     get("revisions").replaceChildren(...details.revisions.map(revisionRow).reverse());
     get("revisions").closest("details").hidden = !details.revisions.length;
     get("readers").replaceChildren(...details.readers.map(readerRow));
-    get("adjudication").hidden = !details.readers.length;
+    get("adjudication").hidden = !details.adjudication;
+    const disputed = details.readers.filter(({ regions }) => regions).length > 1;
+    get("adjudication").classList.toggle("disputed", disputed);
     get("own-view").checked = true;
-    get("help").hidden = details.readers.length > 0;
+    get("help").hidden = disputed;
   }
 
-  showSaving(reading) {
-    const unsent = reading.outbox.items;
+  // All that follows the log: the diagnosis, undo and redo, and how much of it is saved.
+  showReading(reading) {
+    const [name, basis] = reading.opinion ?? [null, this.diagnosis.basis.value];
+    for (const choice of this.get("diagnoses").querySelectorAll("input")) choice.checked = choice.value === name;
+    this.diagnosis.basis.value = basis;
+    this.get("clear-diagnosis").disabled = !name;
+    this.#tell("excluded", reading.excluded && `Excluded: ${reading.excluded}`);
+    const { items: unsent, setAside } = reading.outbox;
     const failure = unsent.length || reading.outbox.failure?.status === GONE ? reading.outbox.failure : null;
-    const state = failure ? "failed" : unsent.length ? "saving" : "saved";
-    const finished = !reading.draft && reading.saved.length;
+    const state = failure ? "failed" : unsent.length ? "saving" : setAside ? "partly" : "saved";
     const saving = this.get("saving");
     saving.dataset.state = state;
     saving.textContent = {
       failed: "Not saved yet",
       saving: "Saving…",
-      saved: finished ? "Saved, finished" : "Saved",
+      partly: "Not all saved",
+      saved: reading.finished ? "Saved, finished" : "Saved",
     }[state];
     const comfort = unsent.length ? " Your work is kept in this browser, and will be saved as soon as it can be." : "";
     this.#tell("unsaved", failure && failure.message + comfort);
@@ -71,9 +81,12 @@ export class Panel {
     return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue)));
   }
 
-  askBeforeFinishing(sentence, remedy) {
-    this.get("doubt").textContent = sentence;
-    for (const button of this.get("unfinished").querySelectorAll(".remedy")) button.hidden = button.value !== remedy;
+  // Each of the dialog's buttons lists the kinds of question that it answers.
+  askBeforeFinishing({ kind, words }) {
+    this.get("doubt").textContent = words;
+    for (const button of this.get("unfinished").querySelectorAll("[data-answers]")) {
+      button.hidden = !button.dataset.answers.split(",").includes(kind);
+    }
     return this.ask("unfinished");
   }
 
@@ -108,7 +121,7 @@ function revisionRow({ id, time, help }, place) {
 
 function readerRow({ id, name, regions, diagnosis }) {
   const radio = make("input", { type: "radio", name: "peek", value: id, disabled: !regions });
-  const side = make("button", { type: "button", hidden: !regions, data: { command: "side", id } }, "Use for yellow");
+  const side = make("button", { type: "button", className: "if-disputed", hidden: !regions, data: { command: "side", id } }, "Use for yellow");
   const choice = make("label", { title: name }, radio, make("span", {}, name));
   return make("div", {}, make("div", { className: "row" }, choice, side), make("small", {}, diagnosis ?? ""));
 }

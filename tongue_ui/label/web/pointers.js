@@ -1,7 +1,9 @@
 // What a mouse, a pen or fingers do on the stage: paint, pan or zoom.
 
 const PEN_ERASER = 32;
-const PINCH_START_MS = 250;
+// A finger that has been down for less time, or has moved less far, may yet be half of a pinch.
+const PINCH_START_MS = 1000;
+const PINCH_START_PIXELS = 30;
 const WHEEL_PIXELS_TO_DOUBLE = 300;
 const WHEEL_LINE = 33;
 
@@ -9,7 +11,7 @@ const WHEEL_LINE = 33;
 // extend(stroke) as it grows, and end(stroke), with null for one that is called off.
 export class Pointers {
   stroke = null;
-  #painter = null; // the first and last events of the pointer that paints
+  #painter = null; // the first and last events of the pointer that paints, and where the stage then lay
   #draggers = new Map();
   #penSeen = false;
 
@@ -37,13 +39,16 @@ export class Pointers {
     if (!this.stroke) return;
     const { stroke, view } = this;
     this.stroke = null;
+    // Once the stage has moved, as when the screen is turned, the canvas's path no longer fits the photo.
+    const moved = this.#stageMoved();
     // A canvas that has gone from the page has taken its path along, but the ink is still here.
     if (this.holder.querySelector(".upper-canvas")?.isConnected) {
       const path = this.surface.lift(this.#painter.last);
-      stroke.points = path.map(([x, y]) => view.toPhoto([x * view.width, y * view.height]));
+      if (!moved) stroke.points = path.map(([x, y]) => view.toPhoto([x * view.width, y * view.height]));
     }
     stroke.points = stroke.points.map((point) => point.map((at) => Math.round(at * 100) / 100));
-    this.hand.end(keep ? stroke : null);
+    // Closing a shape that was cut short would fill what the reader never meant.
+    this.hand.end(keep && (!moved || stroke.action === "brush") ? stroke : null);
   }
 
   #down(event) {
@@ -55,7 +60,7 @@ export class Pointers {
       const { first, last } = this.#painter;
       if (first.pointerType !== "touch") return; // a hand that rests beside the pen
       // A pinch, or a palm before the pen, begins as one touch, and that is not meant as a stroke.
-      this.lift(finger && event.timeStamp - first.timeStamp > PINCH_START_MS);
+      this.lift(finger && this.#fingerMeantIt(event));
       this.#draggers.set(last.pointerId, this.#onStage(last));
     }
     if (!finger) this.#draggers.clear();
@@ -65,7 +70,7 @@ export class Pointers {
     if (drags || this.hand.pans()) {
       this.#draggers.set(event.pointerId, this.#onStage(event));
     } else if (this.hand.canPaint() && this.surface.ready()) {
-      this.#painter = { first: event, last: event };
+      this.#painter = { first: event, last: event, stage: this.#stagePlace() };
       this.stroke = { ...this.hand.begin(erasing), points: [] };
       this.surface.press(event);
       this.#extend(event);
@@ -76,6 +81,7 @@ export class Pointers {
     const at = this.#onStage(event);
     this.cursor.hidden = event.pointerType === "touch";
     this.cursor.style.translate = `${at[0]}px ${at[1]}px`;
+    if (this.stroke && this.#stageMoved()) this.lift();
     if (this.stroke && event.pointerId === this.#painter.first.pointerId) {
       const samples = event.getCoalescedEvents?.() ?? [];
       for (const sample of samples.length ? samples : [event]) {
@@ -95,7 +101,22 @@ export class Pointers {
     this.#draggers.delete(event.pointerId);
     if (!this.stroke || event.pointerId !== this.#painter.first.pointerId) return;
     if (event.type === "pointerup") this.#painter.last = event;
-    this.lift();
+    // The system cancels a touch that turns out to be a palm, or one of its own gestures.
+    this.lift(event.type === "pointerup" || event.pointerType !== "touch" || this.#fingerMeantIt(event));
+  }
+
+  #fingerMeantIt({ timeStamp }) {
+    const [[x0, y0], ...rest] = this.stroke.points;
+    const far = rest.some(([x, y]) => Math.hypot(x - x0, y - y0) * this.view.scale > PINCH_START_PIXELS);
+    return far && timeStamp - this.#painter.first.timeStamp > PINCH_START_MS;
+  }
+
+  #stagePlace() {
+    return JSON.stringify(this.holder.getBoundingClientRect());
+  }
+
+  #stageMoved() {
+    return this.#stagePlace() !== this.#painter.stage;
   }
 
   #wheel(event) {

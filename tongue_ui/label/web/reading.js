@@ -7,7 +7,9 @@ const OTHER_TAB = "This reading was also changed in another tab. The work from b
 
 export class Reading {
   saved = [];
-  draft = false;
+  // Whether it is finished and unchanged since, and why its photo is excluded, as of the last reply.
+  finished = false;
+  excluded = null;
   loaded = false;
   // Each is called with no arguments, but for a sentence to `onNotice`.
   onChange = () => {};
@@ -15,9 +17,9 @@ export class Reading {
   #own = new Set();
   #closing = new AbortController();
 
-  constructor(readerAddress, photo) {
+  constructor(photo) {
     this.photo = photo;
-    this.address = `${readerAddress}/${photo.address}`;
+    this.address = photo.address;
     this.outbox = outboxFor(this.address);
   }
 
@@ -48,7 +50,7 @@ export class Reading {
   }
 
   get log() {
-    return [...this.saved, ...this.outbox.items.filter((item) => item.action)];
+    return [...this.saved, ...this.outbox.items];
   }
 
   // As `replay` in strokes.py.
@@ -66,7 +68,16 @@ export class Reading {
     return { done, undone };
   }
 
-  // A log entry, or a diagnosis.
+  // As `painting_steps` in strokes.py.
+  get painting() {
+    return this.history.done.filter(({ action }) => action !== "diagnose");
+  }
+
+  // The diagnosis and its basis, if there is one.
+  get opinion() {
+    return this.history.done.findLast(({ action }) => action === "diagnose")?.opinion;
+  }
+
   add(item) {
     this.outbox.add({ ...item, uid: this.#newUid() });
     this.onChange();
@@ -77,13 +88,12 @@ export class Reading {
     if (target) this.add({ action, target: target.uid });
   }
 
-  received(sent, { entries, draft, refusal }) {
-    if (refusal) this.onNotice(refusal);
+  received(sent, { entries, finished, excluded, refusal }) {
     const ours = ({ uid }) => this.#own.has(uid) || sent.some((item) => item.uid === uid);
     if (this.loaded && !entries.every(ours)) this.onNotice(OTHER_TAB);
+    if (refusal) this.onNotice(refusal);
     this.saved.push(...entries);
-    this.draft = draft;
-    this.loaded = true;
+    Object.assign(this, { finished, excluded, loaded: true });
     this.onChange();
   }
 

@@ -68,7 +68,11 @@ export class View {
     const [width, height] = [this.width, this.height].map((side) => Math.round(side * devicePixelRatio));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const context = canvas.getContext("2d");
-    context.reset();
+    // Safari has no `reset`, so go back to the state that was saved the last time.
+    context.restore();
+    context.clearRect(0, 0, width, height);
+    context.save();
+    context.beginPath();
     const [left, top] = this.toPhoto([0, 0]);
     context.scale((this.scale * width) / this.width, (this.scale * height) / this.height);
     context.translate(-left, -top);
