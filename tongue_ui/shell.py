@@ -8,6 +8,7 @@ from tongue_core.study.people import list_readers
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.home import welcome
+from tongue_ui.home.banners import show_banners
 from tongue_ui.navigation import SECTIONS, page
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.text import plain
@@ -32,7 +33,8 @@ def run_shell() -> None:
             st.badge(
                 "Synthetic demo study: drawn pictures, no patients", icon=":material/science:", color="orange"
             )
-        chosen.run()
+        if show_banners(study):
+            chosen.run()
 
 
 def show_failure(error: Exception) -> bool:

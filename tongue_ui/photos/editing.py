@@ -14,13 +14,11 @@ from tongue_core.study.photos import exclude, get_photo, patients_of
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.photos import dialogs
-from tongue_ui.photos.selection import done, select, selected, toggle
+from tongue_ui.photos.selection import done
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.text import plain
 
 NAMED_PATIENTS = 8
-selection = selected
-__all__ = ["select", "toggle"]
 
 
 def render(study: Study, photo_ids: Sequence[int]) -> None:

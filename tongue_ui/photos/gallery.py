@@ -17,7 +17,7 @@ from tongue_core.study.splits import Side
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.navigation import go_to
-from tongue_ui.photos import editing, filters
+from tongue_ui.photos import editing, filters, selection
 from tongue_ui.widgets.blinding_switch import blinding_switch
 from tongue_ui.widgets.text import plain
 
@@ -41,15 +41,15 @@ def render(study: Study) -> None:
     # A selection outlives turning the page, but not a change of view, which would hide part of it.
     if st.session_state.get("gallery_view") != where:
         st.session_state["gallery_view"] = where
-        editing.select(select_photo_ids(study, where) if wanted.sitting else [])
-    selected = editing.selection()
+        selection.select(select_photo_ids(study, where) if wanted.sitting else [])
+    selected = selection.selected()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.write(f"{len(selected)} of {count} selected" if selected else counted(count, "photo"))
         if len(selected) < count and st.button("Select all", type="tertiary"):
-            editing.select(select_photo_ids(study, where))
+            selection.select(select_photo_ids(study, where))
             st.rerun()
         if selected:
-            st.button("Clear", type="tertiary", on_click=editing.select, args=([],))
+            st.button("Clear", type="tertiary", on_click=selection.select, args=([],))
         st.space("stretch")
         blinding_switch(study)
     if wanted.may_miss_hidden_photos and select_photos(study, ~gallery.visible_to(study, reader_id), limit=1):
@@ -77,9 +77,9 @@ def _cards(study: Study, photos: list[Photo], reader_id: int | None) -> None:
                 with st.container(horizontal=True, vertical_alignment="center", gap="small"):
                     st.checkbox(
                         plain(_shortened(photo.patient)),
-                        photo.id in editing.selection(),
+                        photo.id in selection.selected(),
                         key=f"pick_{photo.id}_{st.session_state['selection_turn']}",
-                        on_change=editing.toggle,
+                        on_change=selection.toggle,
                         args=(photo.id,),
                         width="stretch",
                     )

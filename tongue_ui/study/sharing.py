@@ -8,6 +8,7 @@ import streamlit as st
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.exporting import LabelFormat, export_study
 from tongue_core.exchange.model_files import import_model, model_bytes
+from tongue_core.runtime import worker
 from tongue_core.study.models import list_models
 from tongue_core.study.store import Study
 from tongue_ui.study.jobs import run_job
@@ -42,7 +43,9 @@ def models_out(study: Study) -> None:
         st.warning(
             "This model learned from a patient who has since withdrawn. Train it again before sharing."
         )
-    st.download_button("Download the model", partial(model_bytes, study, model), f"{model.name}.safetensors")
+    st.download_button(
+        "Download the model", partial(worker.call, model_bytes, study, model), f"{model.name}.safetensors"
+    )
 
 
 def models_in(study: Study) -> None:
