@@ -39,9 +39,9 @@ def test_an_unscaled_visit_is_stepped_over_and_undated_visits_show_no_change(stu
 
 
 def test_without_alignment_only_a_lone_lesion_at_a_possible_site_is_proposed_until_turned_down(study):
-    add_visit(study, LEFT, site="left cheek")
-    add_visit(study, LEFT, site="tongue")
-    add_visit(study, RIGHT, site="right lateral tongue")
+    add_visit(study, LEFT, site="left cheek", date="2025-01-01")
+    add_visit(study, LEFT, site="tongue", date="2025-02-01")
+    add_visit(study, RIGHT, site="right lateral tongue", date="2025-03-01")
     cheek, tongue, border = records = patient_lesions(study, PATIENT)
     assert following.earlier_match(study, tongue, records) is None
     assert following.earlier_match(study, border, records).record == tongue != cheek

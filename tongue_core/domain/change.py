@@ -92,7 +92,7 @@ def change_between(earlier: Measurement, later: Measurement, alignment: Alignmen
     by_tissue = math.log(later.lesion.area_pixels / earlier.lesion.area_pixels / stretch)
     if abs(by_scale - by_tissue) > 3 * scales:
         return Change(Verdict.UNKNOWN, "the scales disagree with the tissue around the lesion, so check them")
-    return _judged(by_tissue, math.hypot(outlines, ALIGNMENT_ERROR), "with the photos aligned")
+    return _judged(by_tissue, math.hypot(outlines, ALIGNMENT_ERROR), "once aligned for angle and stretch")
 
 
 def _judged(log_ratio: float, error: float, reason: str) -> Change:

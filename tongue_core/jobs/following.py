@@ -27,13 +27,20 @@ LEAST_OVERLAP = 0.2
 class CarriedLesion:
     """A lesion that another photo of the patient shows."""
 
-    title: str
+    record: LesionRecord
     details: LesionDetails
-    date: str
-    """The visit that it is carried from, in words."""
+    sighting: Sighting
+    """The one that it is carried from."""
     outline: Outline | None
     """Where it would lie on this photo. None if the photos would not align."""
-    record: LesionRecord
+
+    @property
+    def title(self) -> str:
+        return self.record.title
+
+    @property
+    def date(self) -> str:
+        return self.sighting.visit.title
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,10 @@ def earlier_match(
     ]
     first = record.sightings[0]
     match = propose_match(first.lesion, _carry(study, earlier, first.photo))
-    return None if match and frozenset((record.uid, match.record.uid)) in apart else match
+    if not match or frozenset((record.uid, match.record.uid)) in apart:
+        return None
+    # Two photos of one visit that do not align are usually of two places.
+    return match if match.outline or all(one.visit != first.visit for one in match.record.sightings) else None
 
 
 def course_of(study: Study, record: LesionRecord) -> list[Step]:
@@ -135,9 +145,7 @@ def _carry(study: Study, records: Sequence[LesionRecord], photo: Photo) -> list[
         alignment = tried.get(one.photo.id)
         outline = _carried_outline(one.lesion, alignment) if alignment else None
         if outline or record.number not in carried:
-            carried[record.number] = CarriedLesion(
-                record.title, record.details, one.visit.title, outline, record
-            )
+            carried[record.number] = CarriedLesion(record, record.details, one, outline)
     return [carried[number] for number in sorted(carried)]
 
 

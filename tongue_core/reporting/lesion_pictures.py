@@ -34,17 +34,20 @@ def close_ups(study: Study, sightings: Sequence[Sighting]) -> list[bytes]:
 
 
 def whole_photo(study: Study, photo: Photo, lesions: Sequence[OutlinedLesion]) -> bytes:
-    return _jpeg(study, photo, (0, 0, photo.width, photo.height), lesions, photo.mm_per_pixel)
+    """Always four by three, so that upright and wide photos make an even row."""
+    width = max(photo.width, photo.height * 4 / 3)
+    window = (photo.width - width) / 2, (photo.height - width * 3 / 4) / 2, width, width * 3 / 4
+    return _jpeg(study, photo, window, lesions, photo.mm_per_pixel)
 
 
 def bar_length(field_mm: float) -> float:
-    """A round number of millimetres that takes up at most two fifths of the field.
+    """A round number of millimetres that takes up at most a third of the field.
 
-    >>> bar_length(30), bar_length(14)
+    >>> bar_length(31), bar_length(16)
     (10.0, 5.0)
     """
-    power = 10.0 ** math.floor(math.log10(0.4 * field_mm))
-    return max(step * power for step in (1, 2, 5) if step == 1 or step * power <= 0.4 * field_mm)
+    power = 10.0 ** math.floor(math.log10(field_mm / 3))
+    return max(step * power for step in (1, 2, 5) if step == 1 or step * power <= field_mm / 3)
 
 
 def _field(sighting: Sighting) -> float:
@@ -87,8 +90,8 @@ def _draw_bar(picture: Rgb, mm_per_pixel: float) -> None:
     height, width = picture.shape[:2]
     length_mm = bar_length(width * mm_per_pixel)
     length, text = round(length_mm / mm_per_pixel), f"{length_mm:g} mm"
-    font, right, bottom = cv2.FONT_HERSHEY_SIMPLEX, width - 14, height - 14
-    text_width = cv2.getTextSize(text, font, 1.1, 2)[0][0]
-    cv2.rectangle(picture, (right - max(length, text_width) - 9, bottom - 46), (width, height), _WHITE, -1)
+    font, right, bottom = cv2.FONT_HERSHEY_SIMPLEX, width - 10, height - 10
+    text_width = cv2.getTextSize(text, font, 0.9, 2)[0][0]
+    cv2.rectangle(picture, (right - max(length, text_width) - 9, bottom - 40), (width, height), _WHITE, -1)
     cv2.rectangle(picture, (right - length + 1, bottom - 5), (right, bottom), _INK, -1)
-    cv2.putText(picture, text, (right - text_width, bottom - 13), font, 1.1, _INK, 2, cv2.LINE_AA)
+    cv2.putText(picture, text, (right - text_width, bottom - 13), font, 0.9, _INK, 2, cv2.LINE_AA)

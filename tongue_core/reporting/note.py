@@ -10,7 +10,7 @@ from tongue_core.domain.encoding import data_address
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.destinations import outside
-from tongue_core.jobs.following import Step
+from tongue_core.jobs.following import Step, earlier_match
 from tongue_core.reporting import patient_summary
 from tongue_core.reporting.lesion_pictures import close_ups, whole_photo
 from tongue_core.reporting.patient_summary import PatientSummary, follow, summarise_patient
@@ -35,7 +35,7 @@ class Room:
     whole_photos: int
 
 
-_ROOMS = (Room("wide", 4, 12, 4), Room("shared", 2, 5, 4), Room("tight", 2, 3, 0), Room("columns", 1, 2, 0))
+_ROOMS = (Room("wide", 4, 12, 4), Room("shared", 3, 4, 4), Room("tight", 2, 3, 0), Room("columns", 1, 2, 0))
 
 
 @dataclass(frozen=True)
@@ -100,10 +100,14 @@ def _entry(study: Study, summary: PatientSummary, record: LesionRecord, room: Ro
     course = follow(study, summary, record)
     pictured = [step.sighting for step in _first_and_last(course.steps, room.pictures)]
     rows = [_row(study, step) for step in _first_and_last(course.steps, room.rows)]
+    match = earlier_match(study, record, summary.records)
+    doubts = (
+        [f"This may be lesion {match.record.number} again: nobody has confirmed it yet."] if match else []
+    )
     return _Entry(
         record.title,
         record.details.note,
-        course.findings[1:],
+        [*course.findings[1:], *doubts],
         [str(biopsy) for biopsy in summary.biopsies_of(record)],
         [
             (data_address(jpeg), one.visit.title + ("" if one.size else ", no scale"))

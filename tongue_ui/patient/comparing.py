@@ -21,8 +21,12 @@ from tongue_ui.widgets.text import plain
 
 WEB = Path(__file__).parent / "web"
 SCREEN_SIDE = 1600
-BESIDE, SLIDER, POINTS = MODES = ("Side by side", "Slider", "Align by hand")
+BESIDE, SLIDER, POINTS = "Side by side", "Slider", "Align by hand"
+MODES = {BESIDE: "beside", SLIDER: "slider", POINTS: "points"}
+"""With the viewer's name for each."""
 _MODE = "compare_mode"
+_NOT_ALIGNED = "These photos could not be aligned. If they show the same place, choose “Align by hand”."
+_BY_POINTS_ALONE = "Aligned by your points alone. The pictures do not confirm it, so sizes do not rely on it."
 
 
 def render(study: Study, summary: PatientSummary) -> None:
@@ -40,7 +44,9 @@ def render(study: Study, summary: PatientSummary) -> None:
             )
             for label, first in zip(("One photo", "The other"), _first_choice(summary), strict=True)
         )
-        mode = st.segmented_control("How", MODES, required=True, key=_MODE, label_visibility="collapsed")
+        mode = st.segmented_control(
+            "How", list(MODES), required=True, key=_MODE, label_visibility="collapsed"
+        )
     earlier, later = (summary.photos[place] for place in places)
     if earlier == later:
         st.info("Choose two different photos.")
@@ -48,8 +54,9 @@ def render(study: Study, summary: PatientSummary) -> None:
     with st.spinner("Aligning the photos"):
         alignment = align_photos(study, earlier, later)
     pairs = load_pairs(study, earlier.id, later.id)
-    if mode != POINTS:
-        _say_how_aligned(alignment, by_hand=pairs is not None)
+    with st.container():
+        if mode != POINTS and not (alignment and alignment.verified):
+            st.warning(_BY_POINTS_ALONE if alignment else _NOT_ALIGNED)
     if mode == SLIDER and not alignment:
         return
     sightings = [_sightings_on(summary, photo) for photo in (earlier, later)]
@@ -61,9 +68,10 @@ def render(study: Study, summary: PatientSummary) -> None:
         panes[0] |= _aligned(study, earlier, later, alignment, panes[0]["outlines"])
     marked = _viewer(
         f"compare_{earlier.id}_{later.id}_{mode}",
-        mode={BESIDE: "beside", SLIDER: "slider", POINTS: "points"}[mode],
+        mode=MODES[mode or BESIDE],
         panes=panes,
         link=_link(earlier, later, alignment).tolist(),
+        aligned=bool(alignment and alignment.verified),
         pairs=[] if pairs is None else pairs.tolist(),
     )
     if marked is not None:
@@ -95,19 +103,6 @@ def _sightings_on(summary: PatientSummary, photo: Photo) -> dict[int, Sighting]:
     return {
         record.number: one for record in summary.records for one in record.sightings if one.photo == photo
     }
-
-
-def _say_how_aligned(alignment: Alignment | None, *, by_hand: bool) -> None:
-    if alignment is None:
-        st.warning("These photos could not be aligned. If they show the same place, choose “Align by hand”.")
-    elif not alignment.verified:
-        st.warning(
-            "Aligned by your points alone. The pictures do not confirm it, so sizes do not rely on it."
-        )
-    else:
-        st.caption(
-            f"Aligned {'from your points' if by_hand else 'automatically'}. Scroll to zoom, and drag to move."
-        )
 
 
 def _pane(study: Study, photo: Photo, title: str, sightings: list[Sighting]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 import streamlit as st
 
-from tongue_core.jobs.following import Step, earlier_match
+from tongue_core.jobs.following import CarriedLesion, Step, earlier_match
 from tongue_core.reporting.lesion_pictures import close_ups
 from tongue_core.reporting.patient_summary import PatientSummary, follow, size_phrase
 from tongue_core.study import lesion_records
@@ -24,7 +24,15 @@ AREA_COLOUR, LENGTH_COLOUR = "#0f6b78", "#a35a00"
 def render(study: Study, summary: PatientSummary) -> None:
     if not (summary.records or summary.hidden or summary.not_outlined):
         st.info("No lesion is outlined on this patient's photos.")
-    for record in one_page(summary.records, PAGE_LESIONS):
+    records = one_page(summary.records, PAGE_LESIONS)
+    with st.container(), shown_errors():
+        with st.spinner("Aligning the photos"):
+            # One at a time, since each answer changes what is proposed next.
+            matches = ((record, earlier_match(study, record, summary.records)) for record in records)
+            record, match = next((pair for pair in matches if pair[1]), (None, None))
+        if record and match:
+            _propose(study, record, match)
+    for record in records:
         with st.container(border=True), shown_errors():
             _lesion(study, summary, record)
     for biopsy in summary.other_biopsies:
@@ -36,9 +44,7 @@ def _lesion(study: Study, summary: PatientSummary, record: LesionRecord) -> None
         st.subheader(plain(record.title), width="stretch")
         lesion_forms.buttons(study, summary, record)
     with st.spinner("Aligning the photos"):
-        course, match = follow(study, summary, record), earlier_match(study, record, summary.records)
-    if match:
-        _propose(study, record, match.record, f"{match.title}, as seen at {match.date}", bool(match.outline))
+        course = follow(study, summary, record)
     size, *changes = map(plain, course.findings)
     sentences = "  \n".join([f"**{size}**", *changes])
     if course.has_grown:
@@ -88,13 +94,20 @@ def size_plot(steps: list[Step]) -> go.Figure:
     )
 
 
-def _propose(study: Study, record: LesionRecord, earlier: LesionRecord, name: str, aligned: bool) -> None:
-    why = "They lie in the same place." if aligned else "The photos would not align, so check by eye."
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.info(f"Is this {plain(name)}? {why}", icon=":material/link:", width="stretch")
-        if st.button("The same lesion", f"same_{record.number}", type="primary"):
-            lesion_records.join_lesions(study, record, earlier)
-            conclude(f"It is now followed as lesion {earlier.number}.")
-        if st.button("Another lesion", f"apart_{record.number}"):
-            lesion_records.keep_apart(study, record, earlier)
-            st.rerun()
+def _propose(study: Study, record: LesionRecord, match: CarriedLesion) -> None:
+    earlier, both = match.record, [match.sighting, record.sightings[0]]
+    why = "They lie in the same place." if match.outline else "The photos would not align, so check by eye."
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        for sighting, jpeg in zip(both, close_ups(study, both), strict=True):
+            st.image(jpeg, plain(sighting.visit.title), PICTURE_WIDTH)
+        with st.container():
+            st.markdown(f"**Is lesion {record.number} the same as lesion {earlier.number}?**  \n{why}")
+            # Keyed by the photos, so that a second click cannot answer the next question.
+            key = "_".join(f"{one.photo.id}_{one.lesion.box}" for one in both)
+            with st.container(horizontal=True):
+                if st.button("The same lesion", f"same_{key}", type="primary"):
+                    lesion_records.join_lesions(study, record, earlier)
+                    conclude(f"It is now followed as lesion {earlier.number}.")
+                if st.button("Another lesion", f"apart_{key}"):
+                    lesion_records.keep_apart(study, record, earlier)
+                    st.rerun()

@@ -49,6 +49,8 @@ class Viewer {
     const [wipe, outlines] = [this.find("wipe"), this.find("outlines")];
     (wipe.oninput = () => root.style.setProperty("--wipe", `${wipe.value}%`))();
     (outlines.onchange = () => root.classList.toggle("bare", !outlines.checked))();
+    const aligned = data.aligned ? `Aligned ${data.pairs.length ? "from your points" : "automatically"}. ` : "";
+    this.find("how").textContent = `${aligned}Scroll to zoom both, and drag to move.`;
     this.find("whole").onclick = () => this.showWhole();
     this.find("align").onclick = () => send(this.points[0].map((point, at) => [point, this.points[1][at]]));
     this.find("forget").onclick = () => send([]);
