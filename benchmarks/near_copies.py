@@ -8,7 +8,7 @@ import numpy as np
 
 from tongue_core.domain.arrays import Rgb, shrink
 from tongue_core.domain.encoding import encode_jpeg
-from tongue_core.formats.fingerprints import DECODED_SIDE, SAME_PHOTO, TwinFinder, fingerprint, likeness
+from tongue_core.formats.fingerprints import DECODED_SIDE, SAME_PHOTO, NearCopyFinder, fingerprint, likeness
 from tongue_core.formats.photos import decode_photo
 
 
@@ -32,14 +32,14 @@ def measure(folder: Path) -> None:
     print(f"{folder}: {len(over)} of {len(pairs)} pairs reach {SAME_PHOTO}. The likest:")
     for score, one, other in pairs[-len(over) - 3 :]:
         print(f"  {score:.3f}  {one}  {other}")
-    finder = TwinFinder(len(prints))
+    finder = NearCopyFinder(len(prints))
     for name, print_ in prints.items():
         finder.add(name, print_)
     found: dict[str, int] = {}
     for name, data in files.items():
         for kind, copy in copies_of(decode_photo(data, name)).items():
-            twins = finder.twins(fingerprint(decode_photo(copy, name, DECODED_SIDE)))
-            found[kind] = found.get(kind, 0) + (name in twins)
+            copies = finder.near_copies(fingerprint(decode_photo(copy, name, DECODED_SIDE)))
+            found[kind] = found.get(kind, 0) + (name in copies)
     for kind, count in found.items():
         print(f"  {kind}: {count} of {len(files)} found")
 

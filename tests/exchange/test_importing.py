@@ -223,7 +223,7 @@ def test_label_files_may_lie_beside_the_photos(study, tmp_path):
             "b_mask.png": colour_png(labels()),
         },
     )
-    import_files(study, folder, None, staging.look_inside(folder).labels.popitem()[1], ImportChoices(**EACH))
+    import_files(study, folder, choices=ImportChoices(**EACH))
     assert truths(study)[0].sum() == 100 and np.array_equal(truths(study)[1:], [labels()])
 
 
@@ -319,8 +319,7 @@ def test_a_zip_holds_a_whole_set_and_writes_nothing_outside(study, tmp_path):
             archive.writestr(name, data)
         archive.writestr("labels/a.png", colour_png(labels()))
         archive.writestr("t.csv", "file,patient\na.jpg,1\nb.jpg,2\nc.jpg,3")
-    inside = staging.look_inside(tmp_path / "set.zip")
-    plan = import_files(study, tmp_path / "set.zip", inside.tables["t.csv"], inside.labels["labels"])
+    plan = import_files(study, tmp_path / "set.zip")
     assert (len(plan.steps), sum(step.labels for step in plan.steps), plan.refused) == (3, 1, [])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["set.zip", "study"]
     assert not (tmp_path.parent / "a.jpg").exists()

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,40 +9,15 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 from pycocotools.coco import COCO
 
-from tests.clinic import labels, pixels, saved
-from tongue_core.domain.classes import as_finished
+from tests.clinic import pixels, saved
+from tests.formats.reading import MASK, OURS, PHOTO, SHAPE, asked, read, regions
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.exporting import layers_of
-from tongue_core.exchange.import_choices import ImportChoices
-from tongue_core.exchange.meanings import Meanings
 from tongue_core.formats import coco, label_pictures, labelme
-from tongue_core.formats.label_files import read_label_file
-from tongue_core.formats.sources import SourceFile
 
-SHAPE = (300, 400)
-PHOTO, MASK = pixels(0, SHAPE), labels(0, SHAPE)
 PURE = np.array([(0, 0, 0), (0, 255, 0), (0, 0, 255)], np.uint8)
 STOCK = np.array([(0, 0, 0), (34, 177, 76), (63, 72, 204)], np.uint8)
 masks = arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=24), elements=st.integers(0, 3))
-
-
-def regions(content, name="a.png", shape=SHAPE, photo=PHOTO):
-    data = content if isinstance(content, bytes) else json.dumps(content).encode()
-    (annotation,) = read_label_file(
-        SourceFile(name, Path(name), len(data), lambda _: data), {0: "normal", 1: "Abnormal"}
-    )
-    return annotation.read(shape, lambda: photo)
-
-
-def read(*arguments, classes=None, complete=False, **options):
-    found = regions(*arguments, **options)
-    meanings = Meanings.of(found.names_in_use(), ImportChoices(classes=classes or {}), complete=complete)
-    assert not meanings.unknown
-    return as_finished(meanings.mask(found, ""))
-
-
-def asked(content):
-    return Meanings.of(regions(content).names_in_use(), ImportChoices()).unknown
 
 
 def painted(colours=PURE, opacity=1.0, photo=PHOTO):
@@ -58,7 +32,7 @@ def paletted(indices, palette):
 
 @given(masks)
 def test_colour_pictures_round_trip(mask):
-    assert np.array_equal(read(label_pictures.write(mask), shape=mask.shape, complete=True), mask)
+    assert np.array_equal(read(label_pictures.write(mask), shape=mask.shape, legend=OURS), mask)
 
 
 @given(masks)
@@ -210,7 +184,7 @@ def test_values_and_colours_that_could_be_any_class_are_asked_about():
             "a.json",
             "do not fill",
         ),
-        ([{"result": []}], "a.json", "not labelme, COCO or VIA"),
+        ([{"result": []}], "a.json", "no label format"),
         (b'{"shapes": [', "a.json", "damaged"),
         (b"1 0.5 0.5 0.1", "a.txt", "cannot be read"),
     ],

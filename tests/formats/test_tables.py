@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tongue_core.errors import TongueMapError
-from tongue_core.formats.dates import dates_as_iso
+from tongue_core.formats.dates import as_iso
+from tongue_core.formats.photo_tables import column_meanings, read_rows
 from tongue_core.formats.spreadsheet import csv_bytes, unguarded
 from tongue_core.formats.tables import read_table
 
@@ -19,8 +20,13 @@ EXPECTED = [
 ]
 
 
-def read(data):
-    return [(row.fields, row.further) for row in read_table(data, "t.csv").rows]
+def rows_of(data, order="", **chosen):
+    table = read_table(data if isinstance(data, bytes) else data.encode(), "t.csv")
+    return read_rows(table, column_meanings(table, chosen, ["cancer"]), order)
+
+
+def read(data, *order, **chosen):
+    return [(row.fields, row.further) for row in rows_of(data, *order, **chosen).rows]
 
 
 def workbook(*sheets):
@@ -90,7 +96,7 @@ def test_ambiguity_is_named(data, cause):
 
 
 def test_rows_that_would_mislead_are_marked():
-    rows = read_table(b"file,patient\na,1.23457E+11\nb,Smith, J\nc,N/A\n", "t").rows
+    rows = rows_of("file,patient\na,1.23457E+11\nb,Smith, J\nc,N/A\n").rows
     assert "rounded" in rows[0].fault and "more cells" in rows[1].fault
     assert rows[2].fields == {"file": "c"}
 
@@ -105,11 +111,11 @@ def test_rows_that_would_mislead_are_marked():
     ],
 )
 def test_a_column_decides_its_own_date_order(column):
-    assert dates_as_iso(column) == ["2024-02-01", "2024-01-31"]
+    assert list(as_iso(column).values()) == ["2024-02-01", "2024-01-31"]
 
 
 def test_a_date_that_could_be_either_is_not_guessed():
-    table = read_table(b"file,seen\na,01/02/2024\n", "t")
+    table = rows_of("file,seen\na,01/02/2024\n")
     assert table.rows[0].further == {"seen": "01/02/2024"}
     assert "day or month first" in table.notes[0]
 
@@ -131,4 +137,4 @@ def test_our_own_csv_reads_back():
 
 def test_what_other_programs_do_to_values_is_undone():
     data = "file,patient,split,visit date\na.jpg\0,12.0,Ｔｅｓｔ.,45322\n-,-,-,-".encode()
-    assert read(data) == [({"file": "a.jpg", "patient": "12", "split": "Test"}, {"visit date": "2024-01-31"})]
+    assert read(data) == [({"file": "a.jpg", "patient": "12", "split": "Test", "date": "2024-01-31"}, {})]

@@ -1,107 +1,127 @@
 """`tonguemap import`."""
 
-import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from tongue_core.cli.terminal import PATH, TerminalProgress, study_argument
-from tongue_core.exchange.import_choices import IMPORTED, ImportChoices, Questions, Rest
+from tongue_core.exchange.import_choices import ImportChoices, LabelsOn, Rest
 from tongue_core.exchange.importing import import_files
-from tongue_core.study.diagnoses import Basis, study_diagnoses
+from tongue_core.formats.dates import DateOrder
+from tongue_core.formats.photo_tables import MEANINGS
+from tongue_core.study.diagnoses import Basis
 from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
+from tongue_core.study.provenance import IMPORTED
 from tongue_core.study.store import Study
 
+Command = TypeVar("Command", bound=Callable[..., Any])
 
-def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+
+def _pairs(_context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     if not all("=" in pair for pair in given):
-        raise click.BadParameter("write it as NAME=CLASS.")
+        raise click.BadParameter(f"write it as {option.metavar}.")
     return {name: meaning for name, _, meaning in (pair.rpartition("=") for pair in given)}
+
+
+_CHOICES = [
+    click.option(
+        "--reader", default=IMPORTED, show_default=True, help="Whose labels and diagnoses these are."
+    ),
+    click.option("--patient", default="", metavar="ID", help="All of the photos are this patient's."),
+    click.option(
+        "--patient-from",
+        default="",
+        metavar="folder|photo|dicom|later|REGEX",
+        help="photo: each is another patient. later: assign them in the gallery. REGEX: found in the name.",
+    ),
+    click.option(
+        "--class",
+        "classes",
+        multiple=True,
+        callback=_pairs,
+        metavar="NAME=CLASS",
+        help="A label's name, colour or value is abnormal, normal, other or unsure. * is any unknown name.",
+    ),
+    click.option(
+        "--rest",
+        type=click.Choice([rest.value for rest in Rest]),
+        help="What is left unmarked. tongue: propose the tongue as normal, in a draft.",
+    ),
+    click.option(
+        "--diagnosis",
+        "diagnoses",
+        multiple=True,
+        callback=_pairs,
+        metavar="NAME=CLASS",
+        help="The study's class for an unknown diagnosis. NAME=NAME adds it as a class.",
+    ),
+    click.option("--diagnosis-folders", is_flag=True, help="The photos' folders are named after diagnoses."),
+    click.option(
+        "--basis",
+        type=click.Choice([basis.value for basis in Basis]),
+        default=Basis.PHOTO_ONLY.value,
+        show_default=True,
+        help="Of the diagnoses, where the table has none.",
+    ),
+    click.option("--refer", multiple=True, metavar="CLASS", help="A class that means referral."),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        callback=_pairs,
+        metavar="HEADING=MEANING",
+        help=f"What a column of the table means: {', '.join(MEANINGS)}.",
+    ),
+    click.option(
+        "--date-order",
+        type=click.Choice([order.value for order in DateOrder]),
+        help="For dates such as 01/02/2024, where the table cannot tell.",
+    ),
+    click.option(
+        "--labels-on",
+        type=click.Choice([way.value for way in LabelsOn]),
+        help="For photos that EXIF turns: whether labels were drawn upright, or on the stored pixels.",
+    ),
+    click.option("--no-table", is_flag=True, help="Use no table that lies among the photos."),
+    click.option("--no-labels", is_flag=True, help="Use no labels that lie among the photos."),
+]
+
+
+def choice_options(command: Command) -> Command:
+    """The options that say how a set is to be read. `choices_from` takes their values."""
+    for option in reversed(_CHOICES):
+        command = option(command)
+    return command
+
+
+def choices_from(options: Mapping[str, Any], **fixed: Any) -> ImportChoices:
+    return ImportChoices(**{name: value for name, value in options.items() if value is not None}, **fixed)
 
 
 @click.command("import")
 @study_argument
 @click.argument("source", metavar="PHOTOS", type=PATH)
-@click.option("--table", type=PATH, help="CSV or xlsx with file and patient, and any further columns.")
-@click.option("--labels", type=PATH, help="A folder or zip matched by file stem, or one file.")
-@click.option("--reader", default=IMPORTED, show_default=True, help="Whose labels and diagnoses these are.")
-@click.option("--patient", default="", metavar="ID", help="All of the photos are this patient's.")
 @click.option(
-    "--patient-from",
-    default="",
-    metavar="folder|photo|dicom|later|REGEX",
-    help="photo: each is another patient. later: assign them in the gallery. REGEX: found in the name.",
+    "--table", type=PATH, help="CSV or xlsx with file and patient. By default, any among the photos."
 )
-@click.option(
-    "--class",
-    "classes",
-    multiple=True,
-    callback=_pairs,
-    metavar="NAME=CLASS",
-    help="A label's name, colour or value is abnormal, normal, other or unsure. * is any unknown name.",
-)
-@click.option(
-    "--rest",
-    type=click.Choice([rest.value for rest in Rest]),
-    help="What is left unmarked. tongue: propose the tongue as normal, in a draft.",
-)
-@click.option(
-    "--diagnosis",
-    "diagnoses",
-    multiple=True,
-    callback=_pairs,
-    metavar="NAME=CLASS",
-    help="The study's class for an unknown diagnosis. NAME=NAME adds it as a class.",
-)
-@click.option("--diagnosis-folders", is_flag=True, help="The photos' folders are named after diagnoses.")
-@click.option(
-    "--basis",
-    type=click.Choice([basis.value for basis in Basis]),
-    default=Basis.PHOTO_ONLY.value,
-    show_default=True,
-    help="Of the diagnoses, where the table has none.",
-)
-@click.option("--refer", multiple=True, metavar="CLASS", help="A class that means referral.")
+@click.option("--labels", type=PATH, help="A folder, a zip or one file. By default, any among the photos.")
+@choice_options
+@click.option("--no-sides", is_flag=True, help="Ignore the set's own train and test folders or column.")
+@click.option("--admit-withdrawn", is_flag=True, help="Take withdrawn patients and erased photos in again.")
 @click.option("--dry-run", is_flag=True, help="Say what would be imported, and import nothing.")
 def import_(
-    folder: Path, source: Path, table: Path | None, labels: Path | None, dry_run: bool, **choices: Any
+    folder: Path, source: Path, table: Path | None, labels: Path | None, dry_run: bool, **options: Any
 ) -> None:
     """Bring PHOTOS (a file, a folder or a zip) into STUDY, which is made if it is new."""
-    study = Study.create(folder)
-    given = ImportChoices(**{**choices, "rest": choices["rest"] or ""})
-    plan = import_files(study, source, table, labels, given, dry_run=dry_run, progress=TerminalProgress())
-    failures = [*plan.refused, *_asked(study, plan.questions)]
+    study, choices = Study.create(folder), choices_from(options)
+    plan = import_files(study, source, table, labels, choices, dry_run=dry_run, progress=TerminalProgress())
+    failures = [*plan.refused, *plan.asked()]
     excluded = [f"{name} is excluded. {COPY_ACROSS_SPLIT}." for name in plan.excluded]
-    for line in (*plan.notes, *excluded, *plan.left_out, *failures):
+    for line in (*plan.notes, *plan.changes, *excluded, *plan.left_out, *failures):
         click.echo(line, err=True)
     click.echo(("Nothing was imported. It would be: " if dry_run else "") + plan.summary())
     if failures:
         sys.exit(1)
-
-
-def _asked(study: Study, questions: Questions) -> Iterator[str]:
-    if questions.patients:
-        yield (
-            "Nothing says whose the photos are: "
-            "give --table, --patient ID or --patient-from folder|photo|later|REGEX."
-        )
-    if questions.classes:
-        yield (
-            f"The labels use {', '.join(map(repr, questions.classes))}, which could be any class: "
-            f"say which for each, as in --class {shlex.quote(questions.classes[0] + '=abnormal')} "
-            "(or normal, other, unsure)."
-        )
-    if questions.rest:
-        yield (
-            "The labels mark no normal tongue: say what the rest of each photo is, with --rest other, "
-            "normal, unsure, or tongue to have the tongue proposed as normal for review."
-        )
-    if questions.diagnoses:
-        classes = study_diagnoses(study).classes
-        yield (
-            f"The study has no class {', '.join(map(repr, questions.diagnoses))}: "
-            f"give --diagnosis NAME=CLASS with one of {', '.join(classes)}, or NAME=NAME to add it."
-        )

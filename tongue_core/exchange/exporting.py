@@ -6,14 +6,15 @@ from collections import Counter
 from enum import StrEnum
 from pathlib import Path, PurePosixPath
 
-from tongue_core.domain.arrays import Array, Mask
+from tongue_core.domain.arrays import Mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.encoding import encode_png
 from tongue_core.domain.progress import Progress, silent
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.destinations import new_folder, outside
-from tongue_core.formats import coco, label_pictures, labelme
+from tongue_core.formats import coco, label_pictures, labelme, legends
+from tongue_core.formats.annotations import Layer
 from tongue_core.formats.spreadsheet import csv_bytes
 from tongue_core.runtime.files import write_atomically
 from tongue_core.study.background import task
@@ -68,18 +69,18 @@ def export_study(
         if label_format is LabelFormat.COCO:
             write_atomically(folder / COCO_FILE, json.dumps(document).encode())
         elif label_format is LabelFormat.MASKS:
-            write_atomically(folder / label_pictures.LEGEND_FILE, label_pictures.LEGEND)
+            write_atomically(folder / legends.OUR_FILE, legends.OUR_TEXT)
         write_atomically(folder / "photos.csv", _table(photos, stems, keep_names))
     labelled = sum(photo.revision_id is not None for photo in photos)
     return f"Exported {counted(len(photos), 'photo')}, {labelled:,} with labels, to {destination}."
 
 
-def layers_of(mask: Mask) -> dict[str, Array]:
+def layers_of(mask: Mask) -> list[Layer]:
     """Other is written out only where there is no normal, as a reader would then have to guess the rest."""
     layers = {label.word: mask == label for label in (Label.NORMAL, Label.ABNORMAL, Label.UNSURE)}
     if not layers[Label.NORMAL.word].any():
         layers[Label.OTHER.word] = mask == Label.OTHER
-    return {name: pixels for name, pixels in layers.items() if pixels.any()}
+    return [Layer(name, pixels) for name, pixels in layers.items() if pixels.any()]
 
 
 def _own_stems(photos: list[Photo]) -> list[str]:

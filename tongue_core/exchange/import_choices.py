@@ -1,12 +1,15 @@
 """What the files cannot say, and the user must: the questions of an import, and their answers."""
 
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from tongue_core.errors import TongueMapError
+from tongue_core.formats.dates import DateOrder
 from tongue_core.study.diagnoses import Basis
+from tongue_core.study.provenance import IMPORTED
 
-IMPORTED = "Imported"
 ANY_NAME = "*"
 
 
@@ -29,6 +32,13 @@ class Rest(StrEnum):
     """The tongue is proposed as normal, and the reading stays a draft."""
 
 
+class LabelsOn(StrEnum):
+    """Which way up labels were drawn, on a photo that its EXIF turns."""
+
+    UPRIGHT = "upright"
+    STORED = "stored"
+
+
 @dataclass(frozen=True)
 class ImportChoices:
     reader: str = IMPORTED
@@ -43,6 +53,33 @@ class ImportChoices:
     diagnosis_folders: bool = False
     basis: str = Basis.PHOTO_ONLY
     refer: Sequence[str] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """A table's heading, and what that column means."""
+    date_order: str = ""
+    labels_on: str = ""
+    no_table: bool = False
+    """Use no table that lies among the photos."""
+    no_labels: bool = False
+    no_sides: bool = False
+    """Ignore the set's own split, in its table and in its folders."""
+    admit_withdrawn: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.reader.strip():
+            raise TongueMapError("The import needs a reader's name: type one.")
+        for given, words in (
+            (self.rest, Rest),
+            (self.basis or "?", Basis),
+            (self.date_order, DateOrder),
+            (self.labels_on, LabelsOn),
+        ):
+            if given and given not in tuple(words):
+                raise TongueMapError(f"The import cannot use {given!r}: choose from {', '.join(words)}.")
+
+    def about_files(self) -> str:
+        """Equal for all choices under which the files are read and paired alike."""
+        pairing = self.columns, self.date_order, self.no_table, self.no_labels, self.no_sides, self.patient
+        return repr(pairing)
 
 
 @dataclass(frozen=True)
@@ -52,7 +89,40 @@ class Questions:
     patients: bool = False
     classes: Sequence[str] = ()
     rest: bool = False
+    turned: Sequence[str] = ()
+    """The photos whose labels could be drawn either way up."""
     diagnoses: Sequence[str] = ()
+    known_classes: Sequence[str] = ()
+    """What those diagnoses could be."""
 
     def __bool__(self) -> bool:
-        return any((self.patients, self.classes, self.rest, self.diagnoses))
+        return any(self.sentences())
+
+    def sentences(self) -> Iterator[str]:
+        if self.patients:
+            yield (
+                "Nothing says whose the photos are: "
+                "give --table, --patient ID or --patient-from folder|photo|later|REGEX."
+            )
+        if self.classes:
+            yield (
+                f"The labels use {', '.join(map(repr, self.classes))}, which could be any class: "
+                f"say which for each, as in --class {shlex.quote(self.classes[0] + '=abnormal')} "
+                "(or normal, other, unsure)."
+            )
+        if self.rest:
+            yield (
+                "The labels mark no normal mucosa: say what the rest of each photo is, with --rest other "
+                "(only the lesions are marked), normal, unsure, or tongue to have the tongue proposed."
+            )
+        if self.turned:
+            more = f" (and so are {len(self.turned) - 1:,} more)" * (len(self.turned) > 1)
+            yield (
+                f"{self.turned[0]} is turned by its EXIF{more}, and its labels may or may not be: "
+                "give --labels-on upright if drawn as viewers show it, or else --labels-on stored."
+            )
+        if self.diagnoses:
+            yield (
+                f"The study has no class {', '.join(map(repr, self.diagnoses))}: give --diagnosis NAME=CLASS "
+                f"with one of {', '.join(self.known_classes)}, or NAME=NAME to add it."
+            )

@@ -1,7 +1,5 @@
 """Carrying out an import. Each photo goes in whole or not at all, and doing it again changes nothing."""
 
-import json
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -13,36 +11,48 @@ from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import staging
 from tongue_core.exchange.import_choices import ImportChoices, Rest
-from tongue_core.exchange.plan import Plan, Step, make_plan
-from tongue_core.exchange.survey import survey_files
-from tongue_core.runtime.files import write_atomically
-from tongue_core.study import near_copies, photos, reassigning, splits
+from tongue_core.exchange.incoming.label_classes import ImportedReading
+from tongue_core.exchange.incoming.plan import make_plan
+from tongue_core.exchange.incoming.scanning import scan_files
+from tongue_core.exchange.incoming.steps import Plan, Step
+from tongue_core.runtime.locks import file_lock
+from tongue_core.study import diagnoses, imports, near_copies, patient_details, photos, reassigning, splits
 from tongue_core.study.background import task
-from tongue_core.study.diagnoses import add_diagnosis, set_classes
-from tongue_core.study.patient_details import set_consent
+from tongue_core.study.erased import admit_again
+from tongue_core.study.holds import holds_study
 from tongue_core.study.people import NO_PATIENT, WAITING, ensure_patient, ensure_reader
 from tongue_core.study.readings import Reading, save_mask
-from tongue_core.study.store import Study
+from tongue_core.study.store import LOCKS, Study
 
 SOURCE = "import"
+_FOR_EVER = -1
 
 
+@holds_study
 def import_files(
     study: Study,
-    source: Path | None,
-    table: Path | None = None,
-    labels: Path | None = None,
+    source: Path | str | None,
+    table: Path | str | None = None,
+    labels: Path | str | None = None,
     choices: ImportChoices | None = None,
     *,
     dry_run: bool = False,
     progress: Progress = silent,
 ) -> Plan:
-    """Bring in all that is sound and unambiguous. The plan that comes back says what that was."""
-    with ExitStack() as open_zips:
-        survey = survey_files(study, open_zips, source, table, labels, part(progress, 0, 0.5))
-        plan = make_plan(study, survey, choices or ImportChoices())
-        if not dry_run:
-            _carry_out(study, plan, part(progress, 0.5, 1))
+    """Bring in the photos of a file, a folder or a zip, with their table and their labels.
+
+    A table and labels that are not given are looked for among the photos. All that is sound and unambiguous
+    goes in. The plan that comes back says what that was, what was refused, and what is still to be chosen.
+    """
+    choices = choices or ImportChoices()
+    source, table, labels = (Path(path).expanduser() if path else None for path in (source, table, labels))
+    scan = scan_files(study, source, table, labels, choices, part(progress, 0, 0.5))
+    if dry_run:
+        return make_plan(study, scan, choices)
+    # Two imports at once would each plan without the other's photos and patients.
+    with file_lock(study.folder / LOCKS / "import", _FOR_EVER):
+        plan = make_plan(study, scan, choices)
+        _carry_out(study, plan, part(progress, 0.5, 1))
     return plan
 
 
@@ -56,7 +66,7 @@ def import_job(
     progress: Progress = silent,
 ) -> str:
     """`import_files` as a job. `staged` names the folder of uploads, which goes once they are in."""
-    source, table, labels = (Path(path) if path else None for path in paths)
+    source, table, labels = paths
     plan = import_files(study, source, table, labels, ImportChoices(**choices), progress=progress)
     if staged:
         staging.discard(study, staged)
@@ -65,75 +75,94 @@ def import_job(
 
 def _carry_out(study: Study, plan: Plan, progress: Progress) -> None:
     if plan.classes:
-        set_classes(study, plan.classes.classes, plan.classes.referable)
-    excluded = []
+        diagnoses.set_classes(study, plan.classes.classes, plan.classes.referable)
+    if plan.choices.admit_withdrawn:
+        admit_again(study, [step.patient for step in plan.steps], [step.found.sha256 for step in plan.steps])
+    excluded, reader = [], plan.choices.reader
     for done, step in enumerate(plan.steps):
         progress(done / len(plan.steps), f"Importing photo {done + 1} of {len(plan.steps)}")
-        data = step.found.file.read() if step.found.file else b""
-        if data and photos.content_hash(data) != step.found.sha256:
-            raise TongueMapError(f"{step.found.name} changed during the import: import again to go on.")
-        mask = plan.meanings.mask(step.found.read_labels(study), plan.choices.rest) if step.labels else None
-        proposing = plan.choices.rest == Rest.TONGUE
+        data = _read_again(step)
+        labels = plan.label_classes.reading(step.found.read_labels(study)) if step.labels else None
+        drafting = labels and plan.choices.rest == Rest.TONGUE
         with study.transaction():
             photo_id = _keep_photo(study, step, data)
-            _keep_diagnosis(study, photo_id, step, plan.choices.reader)
-            if mask is not None and not proposing:
-                save_mask(
-                    study, Reading(photo_id, ensure_reader(study, plan.choices.reader).id), mask, SOURCE
-                )
+            _keep_diagnosis(study, photo_id, step, reader)
+            if not drafting:
+                _keep_labels(study, photo_id, step, reader, labels)
             excluded += near_copies.exclude_copies_across(study, photo_id)
-        if mask is not None and proposing:
-            reading = Reading(photo_id, ensure_reader(study, plan.choices.reader).id)
-            save_mask(study, reading, _with_tongue(study, photo_id, mask), SOURCE, finished=False)
+        if labels and drafting:
+            draft = ImportedReading(_with_tongue(study, photo_id, labels.mask), labels.boxes, labels.marks)
+            _keep_labels(study, photo_id, step, reader, draft, finished=False)
     excluded += near_copies.settle_sides(study)
     plan.excluded = [photos.get_photo(study, photo_id).name for photo_id in excluded]
 
 
-def _keep_photo(study: Study, step: Step, data: bytes) -> int:
+def _read_again(step: Step) -> bytes:
+    """Nothing, unless the file is the very one that the study keeps."""
     found = step.found
+    if not found.file or found.file_sha256 != found.sha256:
+        return b""
+    data = found.file.read()
+    if photos.content_hash(data) != found.sha256:
+        raise TongueMapError(f"{found.name} changed during the import: import again to go on.")
+    return data
+
+
+def _keep_photo(study: Study, step: Step, data: bytes) -> int:
+    found, known = step.found, step.known
     assert found.facts
     patient_id = ensure_patient(study, step.patient)
     if step.side:
         splits.place(study, patient_id, step.side)
-    further = found.row.further if found.row else {}
-    known = photos.find_photo(study, found.sha256)
-    if known is None:
+    if known:
+        photo_id, path = known.id, photos.photo_path(study, known.sha256)
+        if data and not (path.is_file() and path.read_bytes() == data):
+            photos.write_original(study, data)
+        if known.patient == NO_PATIENT:
+            reassigning.move_photo(study, photo_id, patient_id)
+    else:
         photo_id = photos.add_photo(
-            study,
-            data,
-            found.name,
-            patient_id,
-            found.facts.shape,
-            visit=step.visit or None,
-            captured_at=found.facts.captured_at,
-            columns=further,
+            study, data, found.name, patient_id, found.facts.shape, captured_at=found.facts.captured_at
         )
-        near_copies.save_fingerprint(study, photo_id, found.fingerprint, found.twins)
-        set_consent(study, [photo_id], bool(step.consent))
+        near_copies.save_fingerprint(study, photo_id, found.fingerprint, found.near_copies)
         if step.patient == NO_PATIENT:
             photos.exclude(study, photo_id, WAITING)
-        return photo_id
-    path = photos.photo_path(study, known.sha256)
-    if data and not (path.is_file() and path.read_bytes() == data):
-        write_atomically(path, data)
-    if known.patient == NO_PATIENT:
-        reassigning.move_photo(study, known.id, patient_id)
-    # An old table must not give back a consent that has since been taken away, or undo a mended visit.
-    consented = known.consented and step.consent is not False
-    study.write(
-        "UPDATE photos SET visit = ?, columns = ?, consented = ? WHERE id = ?",
-        (known.visit or step.visit or None, json.dumps({**known.columns, **further}), consented, known.id),
-    )
-    return known.id
+    for name, keep in (("visit", photos.set_visit), ("date", photos.set_date), ("site", photos.set_site)):
+        if name in step.fields:
+            keep(study, photo_id, step.fields[name])
+    if "mm_per_pixel" in step.fields:
+        photos.set_scale(study, photo_id, float(step.fields["mm_per_pixel"]))
+    patient_details.record_columns(study, photo_id, step.further, new=not known)
+    if step.consent is not None:
+        patient_details.set_consent(study, [photo_id], step.consent)
+    return photo_id
 
 
 def _keep_diagnosis(study: Study, photo_id: int, step: Step, reader: str) -> None:
-    """One that this reader has given before is not given again, so that it undoes no later correction."""
     if step.diagnosis:
-        given = (photo_id, ensure_reader(study, reader).id, step.diagnosis, step.basis)
-        sql = "SELECT 1 FROM diagnoses WHERE photo_id = ? AND reader_id = ? AND diagnosis = ? AND basis = ?"
-        if not study.rows(sql, given):
-            add_diagnosis(study, *given)
+        diagnoses.add_diagnosis(study, photo_id, ensure_reader(study, reader).id, step.diagnosis, step.basis)
+    if step.histology:
+        reader_id = ensure_reader(study, reader).id
+        diagnoses.record_histology(study, photo_id, reader_id, step.histology, step.histology_date or None)
+
+
+def _keep_labels(
+    study: Study,
+    photo_id: int,
+    step: Step,
+    reader: str,
+    labels: ImportedReading | None,
+    *,
+    finished: bool = True,
+) -> None:
+    """They come last, so with them the photo is remembered as imported."""
+    with study.transaction():
+        if labels:
+            reading = Reading(photo_id, ensure_reader(study, reader).id)
+            save_mask(
+                study, reading, labels.mask, SOURCE, boxes=labels.boxes, marks=labels.marks, finished=finished
+            )
+        imports.remember(study, photo_id, step.said)
 
 
 def _with_tongue(study: Study, photo_id: int, mask: Mask) -> Mask:

@@ -5,29 +5,14 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from tongue_core.formats.label_files import holds_labels
-from tongue_core.formats.label_pictures import MASK_TAIL
-from tongue_core.formats.sources import list_files, tidy_name
-from tongue_core.formats.tables import TABLE_SUFFIXES
+from tongue_core.formats.sources import tidy_name
 from tongue_core.runtime.files import atomic_file, private_folder
 from tongue_core.study.store import STAGING, Study
 
 KEPT_SECONDS = 7 * 24 * 3600
-_LABEL_FOLDERS = ("labels", "masks", "annotations")
-
-
-@dataclass(frozen=True)
-class Contents:
-    """What lies among a set of photos. Each is a path, by its name in the set."""
-
-    has_photos: bool
-    tables: dict[str, Path]
-    labels: dict[str, Path]
 
 
 def new_staging(study: Study) -> Path:
@@ -53,18 +38,3 @@ def stage(folder: Path, uploads: Sequence[tuple[str, IO[bytes]]]) -> Path:
         with atomic_file(folder / shelf / name) as file:
             shutil.copyfileobj(content, file)
     return folder / names[0] if len(names) == 1 and "/" not in names[0] else folder
-
-
-def look_inside(source: Path) -> Contents:
-    with ExitStack() as open_zips:
-        files = list_files(source, open_zips)
-    tables = {file.name: file.place for file in files if file.suffix in TABLE_SUFFIXES}
-    labels = {}
-    for file in filter(holds_labels, files):
-        folders = file.name.split("/")[:-1]
-        depth = next((at for at, name in enumerate(folders) if name.casefold() in _LABEL_FOLDERS), None)
-        if depth is not None:
-            labels["/".join(folders[: depth + 1])] = file.place.parents[len(folders) - depth - 1]
-        elif file.suffix == ".json" or MASK_TAIL.search(file.name):
-            labels["The label files among the photos"] = source
-    return Contents(any(file.suffix not in (*TABLE_SUFFIXES, ".json") for file in files), tables, labels)

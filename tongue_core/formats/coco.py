@@ -1,36 +1,42 @@
-"""COCO: one JSON file for many photos, with polygons or column-major run lengths."""
+"""COCO: one JSON file for many photos, with boxes, polygons or column-major run lengths."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 from pycocotools import mask as coco_mask
 
 from tongue_core.domain.arrays import Array
-from tongue_core.formats import annotations
-from tongue_core.formats.annotations import Annotation, Outline, Shape
-from tongue_core.formats.sources import tidy_name
+from tongue_core.errors import TongueMapError
+from tongue_core.formats import limits, shapes
+from tongue_core.formats.annotations import Annotation, Layer, Size, stated_size, tidy_class
+from tongue_core.formats.shapes import Shape
 
 CATEGORIES = {"normal": 1, "abnormal": 2, "unsure": 3, "other": 4}
+_LONGEST_OUTLINE = 1_000_000
+"""In pixels. pycocotools walks along all of it, inside the photo or not."""
+
+
+def recognises(document: Any) -> bool:
+    return isinstance(document, dict) and {"images", "annotations"} <= document.keys()
 
 
 def read(document: dict[str, Any], source: str) -> list[Annotation]:
-    names = {category["id"]: category["name"] for category in document.get("categories", ())}
+    limits.check_file_shapes(len(document["annotations"]) + len(document["images"]), source)
+    names = _by_id(document.get("categories") or (), "name", source)
+    _by_id(document["images"], "file_name", source)
     by_photo = defaultdict(list)
     for entry in document["annotations"]:
-        name = annotations.tidy_class(names.get(entry["category_id"], entry["category_id"]))
-        by_photo[str(entry["image_id"])].append(Outline(name, partial(_fill, entry)))
+        by_photo[str(entry["image_id"])].append(entry)
     found = []
-    for image in document["images"]:
-        name = tidy_name(image["file_name"])
-        canvas = (int(image["height"]), int(image["width"])) if image.get("height") else None
-        places = (str(PurePosixPath(source).parent / name), name)
-        found.append(
-            annotations.outlined(f"{name} in {source}", places, by_photo[str(image["id"])].copy, canvas)
-        )
+    for image in {str(image["id"]): image for image in document["images"]}.values():
+        where = f"{image['file_name']} in {source}"
+        drawing = partial(_shapes, by_photo[str(image["id"])], names)
+        read_shapes = shapes.reader(where, drawing, stated_size(image.get("height"), image.get("width")))
+        found.append(Annotation(where, read_shapes, str(image["file_name"]), one_of_many=True))
     return found
 
 
@@ -39,49 +45,89 @@ def new_document() -> dict[str, Any]:
     return {"info": {}, "licenses": [], "categories": categories, "images": [], "annotations": []}
 
 
-def add(document: dict[str, Any], layers: Mapping[str, Array], shape: Shape, photo_path: str) -> None:
-    """Layers are written as run lengths, since polygons hold no holes."""
+def add(document: dict[str, Any], layers: Sequence[Layer], size: Size, photo_path: str) -> None:
+    """Outlines are written as run lengths, since polygons hold no holes. A box has no segmentation."""
     image_id = len(document["images"]) + 1
-    document["images"].append(
-        {"id": image_id, "file_name": photo_path, "height": shape[0], "width": shape[1]}
-    )
-    for name, pixels in layers.items():
-        runs = coco_mask.encode(np.asfortranarray(pixels, np.uint8))
-        document["annotations"].append(
-            {
-                "id": len(document["annotations"]) + 1,
-                "image_id": image_id,
-                "category_id": CATEGORIES[name],
-                "segmentation": {"size": list(shape), "counts": runs["counts"].decode()},
-                "area": int(coco_mask.area(runs)),
-                "bbox": coco_mask.toBbox(runs).tolist(),
-                "iscrowd": 0,
-            }
-        )
+    document["images"].append({"id": image_id, "file_name": photo_path, "height": size[0], "width": size[1]})
+    for layer in layers:
+        runs = coco_mask.encode(np.asfortranarray(layer.pixels, np.uint8))
+        entry = {
+            "id": len(document["annotations"]) + 1,
+            "image_id": image_id,
+            "category_id": CATEGORIES[layer.name],
+            "segmentation": {"size": list(size), "counts": runs["counts"].decode()},
+            "area": int(coco_mask.area(runs)),
+            "bbox": coco_mask.toBbox(runs).tolist(),
+            "iscrowd": 0,
+        }
+        if layer.box:
+            x0, y0, x1, y1 = map(float, layer.box)
+            entry |= {"segmentation": [], "bbox": [x0, y0, x1 - x0, y1 - y0]}
+        if layer.lesion_type:
+            entry["attributes"] = {"type": layer.lesion_type}
+        document["annotations"].append(entry)
 
 
-def _fill(entry: dict[str, Any], canvas: Shape) -> Array:
-    runs = entry.get("segmentation")
-    if not runs:
-        left, top, width, height = entry["bbox"]
-        runs = [left, top, left + width, top, left + width, top + height, left, top + height]
-    if isinstance(runs, list):
-        polygons = [
-            np.array(one, float).reshape(-1, 2) for one in (runs if isinstance(runs[0], list) else [runs])
-        ]
-        for points in polygons:
-            annotations.check_inside(points, canvas)
-        # pycocotools would take four numbers for a box.
-        flat = [points.ravel().tolist() for points in polygons if len(points) >= 3]
-        runs = coco_mask.merge(coco_mask.frPyObjects(flat, *canvas))
-    elif tuple(runs["size"]) != canvas:
-        raise annotations.OutsidePhoto
-    elif isinstance(runs["counts"], list):
+def _by_id(entries: Sequence[dict[str, Any]], key: str, source: str) -> dict[str, str]:
+    """Files that were joined by hand repeat their ids, and then no shape says whose it is."""
+    named: dict[str, str] = {}
+    for entry in entries:
+        if (first := named.setdefault(str(entry["id"]), entry[key])) != entry[key]:
+            raise TongueMapError(
+                f"{source} gives the id {entry['id']} to both {first} and {entry[key]}: number them afresh."
+            )
+    return named
+
+
+def _shapes(entries: list[dict[str, Any]], names: dict[str, str], canvas: Size) -> Iterator[Shape | None]:
+    for entry in entries:
+        attributes = entry["attributes"] if isinstance(entry.get("attributes"), dict) else {}
+        name = tidy_class(names.get(str(entry["category_id"]), entry["category_id"]), attributes.get("type"))
+        outline = entry.get("segmentation")
+        if isinstance(outline, dict):
+            yield _run_lengths(name, outline, canvas)
+        elif outline and any(outline):
+            yield _polygons(name, outline if isinstance(outline[0], list) else [outline])
+        elif entry.get("bbox"):
+            left, top, width, height = map(float, entry["bbox"])
+            turn = attributes.get("rotation", entry.get("rotation"))
+            yield shapes.box(name, left, top, left + width, top + height, turn)
+        else:
+            yield None
+
+
+def _polygons(name: str, listed: list[list[Any]]) -> Shape | None:
+    # pycocotools would take two points for a box.
+    rings = [ring for ring in map(shapes.points_of, listed) if len(ring) >= 3]
+    if not rings:
+        return None
+    if sum(map(shapes.length_of, rings)) > _LONGEST_OUTLINE:
+        raise ValueError("an outline is far too long")
+
+    def fill(origin: Array, size: Size) -> Array:
+        flat = [(ring - origin).ravel().tolist() for ring in rings]
+        return coco_mask.decode(coco_mask.merge(coco_mask.frPyObjects(flat, *size))) > 0
+
+    points = np.concatenate(rings)
+    (x0, y0), (x1, y1) = points.min(axis=0), points.max(axis=0) + 1
+    return Shape(name, (x0, y0, x1, y1), sum(map(shapes.area_of, rings)), fill, len(points))
+
+
+def _run_lengths(name: str, runs: dict[str, Any], canvas: Size) -> Shape:
+    if tuple(runs["size"]) != canvas:
+        raise ValueError("its run lengths are for a photo of another size")
+    if isinstance(runs["counts"], list):
         if sum(runs["counts"]) != canvas[0] * canvas[1]:
             raise ValueError("its run lengths do not fill the photo")
         runs = coco_mask.frPyObjects(runs, *canvas)
-    pixels = coco_mask.decode(runs)
-    # Runs that stop short leave the rest of the array as whatever was in memory.
-    if np.count_nonzero(pixels) != coco_mask.area(runs):
-        raise ValueError("its run lengths do not fill the photo")
-    return pixels > 0
+    runs = {"size": list(canvas), "counts": runs["counts"]}
+    area = int(coco_mask.area(runs))
+
+    def load() -> Array:
+        pixels = coco_mask.decode(runs)
+        # Runs that stop short leave the rest of the array as whatever was in memory.
+        if np.count_nonzero(pixels) != area:
+            raise ValueError("its run lengths do not fill the photo")
+        return pixels > 0
+
+    return replace(shapes.patch(name, (0, 0), canvas, load), area=area)

@@ -33,6 +33,13 @@ def to_srgb(pixels: Array, mode: str, source: Image.Image) -> Rgb:
     return pixels
 
 
+def eight_bit_levels(levels: Array) -> Array:
+    """Cameras put 8, 10 or 12 bits into 16 without saying so. White is the first depth that holds them."""
+    brightest = np.nanmax(levels)
+    white = next((top for top in (1, 255, 1023, 4095, 65535) if brightest <= top), brightest)
+    return (levels.clip(0) * np.float32(255 / white)).round().astype(np.uint8)
+
+
 @lru_cache(maxsize=8)
 def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """None where the profile is sRGB already, or is one that no viewer could use either."""

@@ -5,10 +5,12 @@ import io
 import numpy as np
 import pydicom
 from PIL import Image
-from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
-from pydicom.uid import DeflatedExplicitVRLittleEndian
+from pydicom.pixels import apply_color_lut, apply_modality_lut, get_decoder, pixel_array
+from pydicom.uid import DeflatedExplicitVRLittleEndian, ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
+from tongue_core.domain.arrays import Array
 from tongue_core.errors import TongueMapError
+from tongue_core.formats.colour import eight_bit_levels
 from tongue_core.formats.limits import check_pixels
 
 
@@ -16,7 +18,10 @@ def read_header(data: bytes, name: str) -> pydicom.Dataset:
     # Such a file would be unpacked whole, to any size, before its header could be checked.
     if DeflatedExplicitVRLittleEndian.encode() in data[:1024]:
         raise TongueMapError(f"{name} is a deflated DICOM file: export it uncompressed or as JPEG.")
-    header = pydicom.dcmread(io.BytesIO(data), stop_before_pixels=True)
+    header = pydicom.dcmread(io.BytesIO(data), stop_before_pixels=True, force=True)
+    if "TransferSyntaxUID" not in header.file_meta:  # a bare data set, as old systems store them
+        implicit, _ = header.original_encoding
+        header.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian if implicit else ExplicitVRLittleEndian
     check_pixels(header.Rows, header.Columns, name)
     return header
 
@@ -34,12 +39,22 @@ def first_frame(data: bytes, name: str) -> Image.Image:
     packing = header.file_meta.TransferSyntaxUID
     if not get_decoder(packing).is_available:
         raise TongueMapError(f"{name} is packed as {packing.name}: export it uncompressed or as plain JPEG.")
-    pixels = pixel_array(io.BytesIO(data), index=0)
-    bits = header.BitsStored
-    if header.PhotometricInterpretation == "PALETTE COLOR":
-        pixels = apply_color_lut(pixels, header)
-        bits = 16 if pixels.max() > 255 else 8
-    pixels = (pixels >> max(0, bits - 8)).astype(np.uint8)
+    whole = pydicom.dcmread(io.BytesIO(data), force=True)
+    whole.file_meta.TransferSyntaxUID = packing
+    pixels = _eight_bit(pixel_array(whole, index=0), header)
     image = Image.fromarray(~pixels if header.PhotometricInterpretation == "MONOCHROME1" else pixels)
     image.info["icc_profile"] = header.get("ICCProfile")
     return image
+
+
+def _eight_bit(pixels: Array, header: pydicom.Dataset) -> Array:
+    if header.PhotometricInterpretation == "PALETTE COLOR":
+        return eight_bit_levels(apply_color_lut(pixels, header))
+    if pixels.ndim == 2 and header.get("WindowWidth") and header.get("WindowCenter") is not None:
+        # Of several windows, the first is the one that a viewer opens on.
+        centre, width = (float(np.ravel(header[key].value)[0]) for key in ("WindowCenter", "WindowWidth"))
+        shares = (apply_modality_lut(pixels, header) - centre + 0.5) / max(width - 1, 1) + 0.5
+        return (shares.clip(0, 1) * 255).round().astype(np.uint8)
+    if header.BitsStored == 16:
+        return eight_bit_levels(pixels)
+    return (pixels.clip(0) >> max(0, header.BitsStored - 8)).astype(np.uint8)

@@ -26,7 +26,7 @@ def likeness(first: bytes, second: bytes) -> float:
     return max(float((one * np.rot90(side, turns)).sum()) for side in (other, other.T) for turns in range(4))
 
 
-class TwinFinder:
+class NearCopyFinder:
     """Compares each new fingerprint with only the few whose coarse pattern is nearest."""
 
     def __init__(self, capacity: int) -> None:
@@ -37,7 +37,7 @@ class TwinFinder:
         self._keys[len(self._known)] = _key(print_)
         self._known.append((name, print_))
 
-    def twins(self, print_: bytes) -> list[str]:
+    def near_copies(self, print_: bytes) -> list[str]:
         nearness = self._keys[: len(self._known)] @ _key(print_)
         count = min(_CANDIDATES, len(nearness))
         nearest = np.argpartition(-nearness, count - 1)[:count] if count else np.zeros(0, int)

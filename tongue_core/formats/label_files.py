@@ -1,42 +1,78 @@
-"""Reading any label file, whatever its format."""
+"""Reading any label file. A new format is a module with `recognises` and `read`, and a name here."""
 
 import json
+from collections.abc import Callable
+from functools import partial
+
+from defusedxml import ElementTree
 
 from tongue_core.errors import TongueMapError
-from tongue_core.formats import coco, label_pictures, labelme, via, yolo
-from tongue_core.formats.annotations import Annotation
+from tongue_core.formats import (
+    box_tables,
+    coco,
+    cvat,
+    label_pictures,
+    label_studio,
+    labelme,
+    qupath,
+    via,
+    voc,
+    yolo,
+)
+from tongue_core.formats.annotations import Annotation, unreadable_as_sentence
+from tongue_core.formats.legends import Legend
 from tongue_core.formats.limits import MAX_TEXT_BYTES
 from tongue_core.formats.photos import PHOTO_SUFFIXES
 from tongue_core.formats.sources import SourceFile
+from tongue_core.formats.tables import TABLE_SUFFIXES, NoFileColumn, read_table
+from tongue_core.formats.text import decode_text
 
-OUTLINE_SUFFIXES = (".json", ".txt")
-_NOT_LABELS = (*yolo.NAME_FILES, label_pictures.LEGEND_FILE, "train.txt", "val.txt", "test.txt")
-
-
-def holds_labels(file: SourceFile) -> bool:
-    name = file.place.name.lower()
-    suffixes = (*OUTLINE_SUFFIXES, *PHOTO_SUFFIXES)
-    return file.suffix in suffixes and name not in _NOT_LABELS and not name.startswith(("readme", "license"))
+TEXT_SUFFIXES = (".json", ".geojson", ".xml", ".txt")
+_JSON_FORMATS = (labelme, coco, qupath, label_studio, via)
+_XML_FORMATS = (voc, cvat)
 
 
-def read_label_file(file: SourceFile, yolo_names: dict[int, str]) -> list[Annotation]:
+class NotLabels(TongueMapError):
+    """A sound file that holds something else, or labels in a format that is not read."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"{name} is in no label format that can be read: export it as masks, COCO, YOLO or Pascal VOC."
+        )
+
+
+def read_label_file(file: SourceFile, legend_of: Callable[[SourceFile], Legend]) -> list[Annotation]:
+    """Only pictures and YOLO files ask for a legend."""
     if file.suffix in PHOTO_SUFFIXES:
-        return label_pictures.read(file)
-    data = file.read(MAX_TEXT_BYTES)
-    if file.suffix == ".txt":
-        return yolo.read(data, file.name, yolo_names)
+        return [Annotation(file.name, partial(label_pictures.read, file, legend_of(file)))]
+    with unreadable_as_sentence(file.name):
+        if file.suffix in TABLE_SUFFIXES:
+            found = _from_table(file)
+        else:
+            found = _from_text(decode_text(file.read(MAX_TEXT_BYTES)), file, legend_of)
+    if found is None:
+        raise NotLabels(file.name)
+    return found
+
+
+def _from_table(file: SourceFile) -> list[Annotation] | None:
     try:
-        document = json.loads(data)
-        if isinstance(document, dict):
-            if "shapes" in document:
-                # It may hold the whole photo, and a folder of those would fill the memory.
-                return labelme.read({**document, "imageData": None}, file.name)
-            if "images" in document and "annotations" in document:
-                return coco.read(document, file.name)
-            if via.entries(document):
-                return via.read(document, file.name)
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
-        raise TongueMapError(f"{file.name} is damaged or incomplete ({error}): export it again.") from error
-    raise TongueMapError(
-        f"{file.name} is not labelme, COCO or VIA: export the labels as one of those, or as masks."
-    )
+        table = read_table(file.read(MAX_TEXT_BYTES), file.name)
+    except NoFileColumn:
+        return None
+    return box_tables.read(table) if box_tables.recognises(table) else None
+
+
+def _from_text(
+    text: str, file: SourceFile, legend_of: Callable[[SourceFile], Legend]
+) -> list[Annotation] | None:
+    if file.suffix == ".txt":
+        return yolo.read(text, file.name, legend_of(file)) if yolo.recognises(text) else None
+    if file.suffix == ".xml":
+        try:
+            root = ElementTree.fromstring(text)
+        except ElementTree.ParseError as error:
+            raise ValueError(error) from error
+        return next((one.read(root, file.name) for one in _XML_FORMATS if one.recognises(root)), None)
+    document = json.loads(text)
+    return next((one.read(document, file.name) for one in _JSON_FORMATS if one.recognises(document)), None)

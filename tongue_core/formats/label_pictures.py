@@ -1,73 +1,67 @@
 """Labels as pictures: flat colours, paint over the photo itself, and index or black-and-white masks."""
 
-import colorsys
-import re
-from collections.abc import Callable
-from functools import partial
+import io
+from dataclasses import replace
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
-from tongue_core.domain.arrays import Array, Mask, Rgb, resize
-from tongue_core.domain.encoding import encode_png
+from tongue_core.domain.arrays import Array, Mask, resize
 from tongue_core.errors import TongueMapError
-from tongue_core.formats.annotations import UNMARKED, Annotation, Regions, Shape, check_proportions
+from tongue_core.formats import flat_colours
+from tongue_core.formats.annotations import LabelledPhoto, Regions
+from tongue_core.formats.flat_colours import BLACK, colour_name, hex_code
+from tongue_core.formats.legends import Legend
+from tongue_core.formats.paint import painted_over
 from tongue_core.formats.photos import open_picture, orientation, upright
 from tongue_core.formats.sources import SourceFile
 
-BLACK = "black"
-MASK_TAIL = re.compile(r"[-_](mask|labels?)(?=\.\w+$)", re.IGNORECASE)
-"""What a label picture's name may have beyond its photo's."""
-LEGEND_FILE = "legend.txt"
-LEGEND = b"green: normal\nblue: abnormal\nyellow: unsure\nblack: other\n"
-"""Beside a set of pictures, it says that black is meant, and is not just left unpainted."""
+BACKGROUNDS = (BLACK, "background", "_background_", "__background__", "bg", "unlabelled", "unlabeled", "void")
 _EXPORT_COLOURS = np.array([(0, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)], np.uint8)
-
+_FROM_MODEL = ("Software", "TongueMap model")
 _INDEX_PALETTE = [0, 0, 0, 128, 0, 0, 0, 128, 0]
-"""How labelme and PASCAL VOC colour the indices 0, 1 and 2. Its red and green mean nothing."""
-_FEW_COLOURS = 12
-_SAME_COLOUR = 40
-"""The distance in RGB within which JPEG leaves a flat colour."""
-_STRIP_ROWS = 256
-_PAINTS = [
-    ("green", (0, 255, 0)),
-    ("green", (34, 177, 76)),
-    ("blue", (0, 0, 255)),
-    ("blue", (63, 72, 204)),
-    ("yellow", (255, 255, 0)),
-    ("red", (255, 0, 0)),
-    ("cyan", (0, 255, 255)),
-    ("magenta", (255, 0, 255)),
-    ("white", (255, 255, 255)),
-    ("black paint", (0, 0, 0)),
-]
-_USUAL_PAINTS = 4
+"""How labelme and Pascal VOC colour the indices 0, 1 and 2. Its red and green mean nothing."""
+_JPEG_SLACK = 20
 
 
-def read(file: SourceFile) -> list[Annotation]:
-    return [Annotation(file.name, (file.name, MASK_TAIL.sub("", file.name)), partial(_regions, file))]
+def write(mask: Mask, *, from_model: bool = False) -> bytes:
+    """A model's answer says that it is one, so that an import knows it to be upright and whole."""
+    file, texts = io.BytesIO(), PngImagePlugin.PngInfo()
+    if from_model:
+        texts.add_text(*_FROM_MODEL)
+    Image.fromarray(_EXPORT_COLOURS[mask]).save(file, "PNG", pnginfo=texts, compress_level=1)
+    return file.getvalue()
 
 
-def write(mask: Mask) -> bytes:
-    return encode_png(_EXPORT_COLOURS[mask])
-
-
-def _regions(file: SourceFile, shape: Shape, load_photo: Callable[[], Rgb]) -> Regions:
+def read(file: SourceFile, legend: Legend, photo: LabelledPhoto) -> Regions:
     data = file.read()
     with open_picture(data, file.name) as image:
-        turn = orientation(image, data)
-        pixels = upright(_values(image), turn)
-    check_proportions(pixels.shape[:2], shape, file.name)
-    regions = _exact(pixels)
+        own_turn, from_model = orientation(image, data), _FROM_MODEL in image.info.items()
+        pixels = upright(_values(image), own_turn)
+        palette = image.getpalette() if image.mode == "P" else None
+    size = pixels.shape[0], pixels.shape[1]
+    turns = photo.turns(size, file.name)
+    regions = _numbered(pixels, legend, bool(palette)) if pixels.ndim == 2 else None
+    if pixels.ndim == 3 and (exact := flat_colours.exact_colours(pixels)):
+        regions = _coloured(*exact, legend)
+        regions = _with_palette(regions, exact[0], palette, legend) if palette else regions
     if regions is None and pixels.ndim == 3:
-        regions = _painted_over(pixels, resize(load_photo(), *pixels.shape[:2]))
-    regions = regions or _flat(pixels if pixels.ndim == 3 else np.dstack([cv2.convertScaleAbs(pixels)] * 3))
+        for turn in turns:
+            turned = upright(pixels, turn)
+            if paint := painted_over(turned, resize(photo.load(), *turned.shape[:2])):
+                named = tuple(legend.words.get(name, name) for name in paint.names)
+                return photo.settle({1: Regions(named, paint.indices, drawn_at=paint.indices.shape)})
     if regions is None:
-        raise TongueMapError(
-            f"{file.name} is neither flat colours nor paint on its photo: check that it is the right file."
-        )
-    return regions.fitted(shape, file.name)
+        colours = pixels if pixels.ndim == 3 else np.dstack([cv2.convertScaleAbs(pixels)] * 3)
+        if not (soft := flat_colours.soft_colours(colours)):
+            raise TongueMapError(
+                f"{file.name} is neither flat colours nor paint on its photo: check that it is the right one."
+            )
+        regions = _coloured(*soft, legend, _JPEG_SLACK)
+    if from_model or legend.ours or own_turn != 1:
+        turns = turns[:1]
+    return photo.settle(dict.fromkeys(turns, replace(regions, drawn_at=size, whole=from_model)))
 
 
 def _values(image: Image.Image) -> Array:
@@ -82,101 +76,60 @@ def _values(image: Image.Image) -> Array:
     return layer[..., :3] * (layer[..., 3:] > layer[..., 3].max() // 2)
 
 
-def _exact(pixels: Array) -> Regions | None:
-    """A lossless picture of a few colours or indices, where even one pixel counts."""
-    if pixels.ndim == 2:
-        values, indices = np.unique(pixels, return_inverse=True)
-        names = [{0: BLACK, 255: "white", 65535: "white"}.get(value, str(value)) for value in values.tolist()]
-        return Regions(tuple(names), indices.astype(np.uint8)) if len(values) <= 4 * _FEW_COLOURS else None
-    counted = Image.fromarray(pixels).getcolors(_FEW_COLOURS)
-    if counted is None:
+def _numbered(pixels: Array, legend: Legend, is_voc: bool) -> Regions | None:
+    values, indices = np.unique(pixels, return_inverse=True)
+    if len(values) > 4 * flat_colours.FEW_COLOURS:
         return None
-    colours = [np.array(colour) for _, colour in counted]
-    indices = np.zeros(pixels.shape[:2], np.uint8)
-    for index, colour in enumerate(colours):
-        np.putmask(indices, cv2.inRange(pixels, colour, colour) > 0, index)
-    return Regions(tuple(_colour_name(colour, slack=0) for colour in colours), indices)
+    # Pascal VOC gives 255 to the borders that nobody is sure of.
+    usual = {0: BLACK, 255: "unsure" if is_voc else "white", 65535: "white"}
+    names = {
+        str(value): _by_number(value, legend) or usual.get(value, str(value)) for value in values.tolist()
+    }
+    return Regions(tuple(names.values()), indices.astype(np.uint8), aliases=names)
 
 
-def _flat(pixels: Rgb) -> Regions | None:
-    """Flat colours with soft or compressed edges. Each pixel joins the nearest colour that fills an area."""
-    steady = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2) <= 4
-    codes = (pixels[..., 0] >> 2).astype(np.int32) << 12 | (pixels[..., 1] >> 2).astype(np.int32) << 6
-    codes |= pixels[..., 2] >> 2
-    cube = np.indices((64, 64, 64), np.float32).reshape(3, -1).T * (255 / 63)
-    counts = np.bincount(codes[steady], minlength=len(cube))
-    colours: list[Array] = []
-    while counts.max() >= 9 and len(colours) <= _FEW_COLOURS:
-        colours.append(cube[counts.argmax()])
-        counts[np.linalg.norm(cube - colours[-1], axis=1) < 1.5 * _SAME_COLOUR] = 0
-    if not 0 < len(colours) <= _FEW_COLOURS:
-        return None
-    # A thin green or blue stroke has no flat middle, and must not be lost for that.
-    found = {_colour_name(colour) for colour in colours}
-    colours += [np.array(paint, np.float32) for name, paint in _PAINTS[:_USUAL_PAINTS:2] if name not in found]
-    distances = np.stack([np.linalg.norm(cube - colour, axis=1) for colour in colours])
-    pure = (distances.min(axis=0) < _SAME_COLOUR / 2)[codes]
-    if pure.mean() < 0.7 or pure[steady].mean() < 0.97:
-        return None
-    return Regions(tuple(map(_colour_name, colours)), distances.argmin(axis=0).astype(np.uint8)[codes])
+def _by_number(value: int, legend: Legend) -> str | None:
+    """A list that does not begin with the background may count from 0 or from 1, so it is not used."""
+    return legend.numbers.get(value) if legend.numbers.get(0, BLACK) in BACKGROUNDS else None
 
 
-def _painted_over(pixels: Rgb, photo: Rgb) -> Regions | None:
-    """Paint is what differs from the photo, so a blue glove is not paint and see-through paint is."""
-    change = cv2.absdiff(pixels, photo).max(axis=2)
-    lit = photo.max(axis=2) > _SAME_COLOUR
-    coloured = np.ptp(pixels, axis=2) > 15
-    if np.mean((change < 12) & lit & coloured) < 0.005:
-        return None
-    # Faint paint changes the photo little, so look as closely as the file's own noise allows.
-    least = min(_SAME_COLOUR, 14 + 5 * np.median(change[change < _SAME_COLOUR / 2]))
-    best, best_usual, opacity = np.zeros((3, *pixels.shape[:2]), np.uint8)
-    for top in range(0, len(pixels), _STRIP_ROWS):
-        strip = slice(top, top + _STRIP_ROWS)
-        changed = change[strip] > least
-        before, after = photo[strip][changed].astype(np.float32), pixels[strip][changed].astype(np.float32)
-        misses, shares = np.stack([_blend(before, after, paint) for _, paint in _PAINTS], axis=1)
-        best[strip][changed] = misses.argmin(axis=0) + 1
-        usual = misses[:_USUAL_PAINTS].argmin(axis=0), np.arange(len(before))
-        best_usual[strip][changed] = (usual[0] + 1) * (misses[usual] < 2 * _SAME_COLOUR)
-        opacity[strip][changed] = shares[usual] * 255
-    # Along the edges of green and blue, JPEG smears the paint and invents other colours.
-    # Real paint is about as strong as its neighbours, and is wider than an edge if faint or unusual.
-    window = np.ones((5, 5), np.uint8)
-    best_usual[opacity < cv2.dilate(opacity, window) // 2] = 0
-    thin = cv2.morphologyEx(best_usual, cv2.MORPH_OPEN, window[:3, :3]) == 0
-    best_usual[thin & (change < 2.5 * _SAME_COLOUR)] = 0
-    wide = (cv2.erode(best, window) == cv2.dilate(best, window)) & (best > _USUAL_PAINTS)
-    unusual = cv2.dilate(best * wide, window)
-    indices = np.where(unusual, unusual, best_usual)
-    bare = indices == 0
-    if np.count_nonzero(bare & (change < _SAME_COLOUR / 2)) < 0.75 * np.count_nonzero(bare):
-        return None
-    return Regions((UNMARKED, *(name for name, _ in _PAINTS)), indices)
+def _coloured(colours: list[Array], indices: Array, legend: Legend, slack: int = 0) -> Regions:
+    names = [_by_legend(colour, legend, slack) for colour in colours]
+    aliases = {
+        alias: name
+        for colour, name in zip(colours, names, strict=True)
+        for alias in (colour_name(colour, slack), hex_code(colour))
+    }
+    return Regions(tuple(names), indices, aliases={"0": BLACK, "255": "white", **aliases})
 
 
-def _blend(before: Array, after: Array, paint: tuple[int, int, int]) -> tuple[Array, Array]:
-    """How far each pixel is from the nearest blend of the photo with this paint, and that blend's opacity."""
-    towards = np.array(paint, np.float32) - before
-    opacity = np.clip(((after - before) * towards).sum(axis=1) / ((towards**2).sum(axis=1) + 1), 0, 1)
-    return np.linalg.norm(before + opacity[:, None] * towards - after, axis=1), opacity
+def _by_legend(colour: Array, legend: Legend, slack: int) -> str:
+    """Where a set has its own legend, green and blue mean only what that says."""
+    own = colour_name(colour, slack)
+    if legend.colours:
+        apart = flat_colours.distances(list(legend.colours), colour)
+        if apart.min() <= 2 * slack:
+            return list(legend.colours.values())[apart.argmin()]
+    if own.isdigit():
+        return _by_number(int(own), legend) or own
+    foreign = (legend.colours or legend.words) and own not in (BLACK, "white")
+    return legend.words.get(own, hex_code(colour) if foreign else own)
 
 
-def _colour_name(colour: Array, slack: int = 20) -> str:
-    red, green, blue = (round(float(level)) for level in colour)
-    top, spread = max(red, green, blue), round(float(np.ptp(colour)))
-    if top <= slack:
-        return BLACK
-    if spread <= slack:
-        return "white" if top >= 255 - slack else str(top)
-    hue = colorsys.rgb_to_hsv(red, green, blue)[0] * 360
-    if spread >= max(80, top / 2):
-        for name, middle, reach, dimmest in (
-            ("green", 122, 38, 100),
-            ("blue", 228, 32, 100),
-            ("yellow", 58, 10, 200),
-            ("red", 0, 12, 200),
-        ):
-            if abs((hue - middle + 180) % 360 - 180) <= reach and top >= dimmest:
-                return name
-    return f"#{red:02x}{green:02x}{blue:02x}"
+def _with_palette(regions: Regions, colours: list[Array], palette: list[int], legend: Legend) -> Regions:
+    """A palette only shows a mask's numbers, unless its colours are plainly ours or a legend names them."""
+    listed = [hex_code(palette[at : at + 3]) for at in range(0, len(palette), 3)]
+    codes = [hex_code(colour) for colour in colours]
+    numbers = [listed.index(code) if code in listed else 0 for code in codes]
+    names = list(regions.names)
+    if not (legend.colours or legend.words or "blue" in names):
+        first = colour_name(palette[:3])
+        is_index = BLACK not in names and first == regions.backdrop() and first != "green"
+        shown = [BLACK if not number else code for number, code in zip(numbers, codes, strict=True)]
+        named = [_by_number(number, legend) for number in numbers]
+        names = [one or other for one, other in zip(named, shown if is_index else names, strict=True)]
+    renamed = dict(zip(regions.names, names, strict=True))
+    aliases = {alias: renamed.get(name, name) for alias, name in regions.aliases.items()}
+    return Regions(
+        tuple(names), regions.indices, aliases=aliases | dict(zip(map(str, numbers), names, strict=True))
+    )

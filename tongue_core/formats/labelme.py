@@ -2,9 +2,8 @@
 
 import base64
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import PurePosixPath
 from typing import Any
 
 import cv2
@@ -12,78 +11,76 @@ import numpy as np
 
 from tongue_core.domain.arrays import Array
 from tongue_core.domain.encoding import encode_png
-from tongue_core.formats import annotations
-from tongue_core.formats.annotations import Annotation, Outline, Shape
+from tongue_core.formats import shapes
+from tongue_core.formats.annotations import Annotation, Layer, Size, stated_size, tidy_class
 from tongue_core.formats.photos import open_picture
-from tongue_core.formats.sources import tidy_name
+from tongue_core.formats.shapes import Shape
 
-# As labelme itself turns lines and points into masks.
-_LINE_WIDTH = 10
-_POINT_RADIUS = 5
+
+def recognises(document: Any) -> bool:
+    return isinstance(document, dict) and "shapes" in document
 
 
 def read(document: dict[str, Any], source: str) -> list[Annotation]:
-    stated = PurePosixPath(tidy_name(document.get("imagePath") or source)).name
-    height, width = document.get("imageHeight"), document.get("imageWidth")
-
-    def outlines() -> list[Outline]:
-        return [
-            Outline(annotations.tidy_class(shape["label"]), partial(_fill, shape, source))
-            for shape in document["shapes"]
-        ]
-
-    canvas = (int(height), int(width)) if height and width else None
-    names = (source, str(PurePosixPath(source).with_name(stated)))
-    return [annotations.outlined(source, names, outlines, canvas, in_order=True)]
+    canvas = stated_size(document.get("imageHeight"), document.get("imageWidth"))
+    # Only the shapes are kept. The document may hold the whole photo, and many would fill the memory.
+    drawing = partial(_shapes, document["shapes"], source)
+    read_shapes = shapes.reader(source, drawing, canvas, in_order=True, upright=True)
+    return [Annotation(source, read_shapes, str(document.get("imagePath") or ""))]
 
 
-def write(layers: Mapping[str, Array], shape: Shape, photo_path: str) -> dict[str, Any]:
-    """Each layer becomes a mask shape, which keeps holes and single pixels where a polygon would not."""
-    shapes: list[dict[str, Any]] = []
-    for name, pixels in layers.items():
-        left, top, width, height = cv2.boundingRect(pixels.view(np.uint8))
-        png = encode_png(pixels[top : top + height, left : left + width].astype(np.uint8))
-        shapes.append(
-            {
-                "label": name,
-                "points": [[left, top], [left + width - 1, top + height - 1]],
-                "group_id": None,
-                "description": "",
-                "shape_type": "mask",
-                "flags": {},
-                "mask": base64.b64encode(png).decode(),
-            }
-        )
+def write(layers: Sequence[Layer], size: Size, photo_path: str) -> dict[str, Any]:
+    """An outline becomes a mask shape, which keeps holes and single pixels where a polygon would not."""
     return {
         "version": "5.5.0",
         "flags": {},
-        "shapes": shapes,
+        "shapes": [_written(layer) for layer in sorted(layers, key=lambda layer: not layer.box)],
         "imagePath": photo_path,
         "imageData": None,
-        "imageHeight": shape[0],
-        "imageWidth": shape[1],
+        "imageHeight": size[0],
+        "imageWidth": size[1],
     }
 
 
-def _fill(shape: dict[str, Any], source: str, canvas: Shape) -> Array:
-    points = shape["points"]
-    match shape.get("shape_type") or "polygon":
-        case "rectangle" if len(points) == 2:
-            return annotations.box(points, canvas)
-        case "polygon" | "rectangle" | "oriented_rectangle":
-            return annotations.polygon(points, canvas)
-        case "circle":
-            return annotations.ellipse(points[0], [math.dist(*points)] * 2, canvas)
-        case "point":
-            return annotations.ellipse(points[0], [_POINT_RADIUS] * 2, canvas)
-        case "line" | "linestrip":
-            return annotations.line(points, _LINE_WIDTH, canvas)
-        case "mask":
-            annotations.check_inside(np.array(points, float), canvas)
-            with open_picture(base64.b64decode(shape["mask"]), source) as image:
-                patch = np.asarray(image.convert("L")) > 0
-            left, top = np.min(points, axis=0).astype(int)
-            shift = np.array([[1, 0, left], [0, 1, top]], float)
-            return cv2.warpAffine(patch.view(np.uint8), shift, canvas[::-1], flags=cv2.INTER_NEAREST) > 0
-        case other:
-            raise ValueError(f"its kind is {other}")
+def _written(layer: Layer) -> dict[str, Any]:
+    shape: dict[str, Any] = {"label": layer.name, "group_id": None, "description": "", "flags": {}}
+    if layer.lesion_type:
+        shape["attributes"] = {"type": layer.lesion_type}
+    if layer.box:
+        x0, y0, x1, y1 = map(float, layer.box)
+        return {**shape, "shape_type": "rectangle", "points": [[x0, y0], [x1 - 1, y1 - 1]]}
+    left, top, width, height = cv2.boundingRect(layer.pixels.astype(np.uint8))
+    png = encode_png(layer.pixels[top : top + height, left : left + width].astype(np.uint8))
+    points = [[left, top], [left + width - 1, top + height - 1]]
+    return {**shape, "shape_type": "mask", "points": points, "mask": base64.b64encode(png).decode()}
+
+
+def _shapes(listed: list[dict[str, Any]], source: str, _canvas: Size) -> Iterator[Shape | None]:
+    for shape in listed:
+        name = tidy_class(shape["label"], (shape.get("attributes") or {}).get("type"))
+        points = shapes.points_of(shape["points"])
+        match shape.get("shape_type") or "polygon", len(points):
+            case "rectangle", 2:
+                yield shapes.box(name, *np.floor(points.min(axis=0)), *np.floor(points.max(axis=0)) + 1)
+            case "rectangle" | "oriented_rectangle" | "rotation", 4:
+                yield shapes.four_cornered_box(name, points)
+            case "circle", 2:
+                yield shapes.ellipse(name, points[0], [math.dist(*points)] * 2)
+            case "polygon" | "rectangle" | "circle", _:
+                yield shapes.polygon(name, points)
+            case "point" | "points", _:
+                yield from (shapes.dot(name, point) for point in points)
+            case "line" | "linestrip", _:
+                yield shapes.line(name, points)
+            case "mask", _:
+                data = base64.b64decode(shape["mask"])
+                with open_picture(data, source) as image:
+                    size = image.height, image.width
+                yield shapes.patch(name, points.min(axis=0), size, partial(_mask, data, source))
+            case other, _:
+                raise ValueError(f"its kind is {other}")
+
+
+def _mask(data: bytes, source: str) -> Array:
+    with open_picture(data, source) as image:
+        return np.asarray(image.convert("L")) > 0

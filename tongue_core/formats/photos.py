@@ -8,19 +8,21 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 from pillow_heif import register_heif_opener
 
 from tongue_core.domain.arrays import Array, Rgb, fitted_shape, resize
 from tongue_core.errors import TongueMapError
 from tongue_core.formats import limits
-from tongue_core.formats.colour import to_srgb
+from tongue_core.formats.colour import eight_bit_levels, to_srgb
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp"}
     | {".heic", ".heif", ".hif", ".dcm", ".dicom"}
 )
+DICOM_TELLING_BYTES = 512
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF")
 
 register_heif_opener(thumbnails=False)
@@ -37,6 +39,10 @@ class PhotoFacts:
     """YYYY-MM-DDTHH:MM:SS by the camera's clock."""
     patient: str | None = None
     """DICOM's patient id."""
+    turn: int = 1
+    """The EXIF orientation, by which the stored pixels differ from the upright ones."""
+    burned_in: bool = False
+    """DICOM's word that text in the pixels identifies the patient."""
 
 
 def decode_photo(data: bytes, name: str, long_side: int | None = None) -> Rgb:
@@ -46,7 +52,7 @@ def decode_photo(data: bytes, name: str, long_side: int | None = None) -> Rgb:
         height, width = fitted_shape(image.height, image.width, long_side)
         # A JPEG can be decoded straight to a half, a quarter or an eighth of its size.
         image.draft(None, (width, height))
-        pixels, mode = _eight_bit(image)
+        pixels, mode = _eight_bit(image, data)
         if pixels.shape[:2] != (height, width):
             pixels = resize(pixels, height, width)
         return upright(to_srgb(pixels, mode, image), turn)
@@ -64,15 +70,20 @@ def photo_facts(data: bytes, name: str) -> PhotoFacts:
         with _as_sentence(data, name):
             header = dicom.read_header(data, name)
             patient = str(header.get("PatientID") or "").strip() or None
-            return PhotoFacts((header.Rows, header.Columns), _moment(dicom.taken_at(header)), patient)
+            burned_in = str(header.get("BurnedInAnnotation")).upper() == "YES"
+            shape = int(header.Rows), int(header.Columns)
+            return PhotoFacts(shape, _moment(dicom.taken_at(header)), patient, burned_in=burned_in)
     with open_picture(data, name) as image:
         shape = image.size if orientation(image, data) >= 5 else (image.height, image.width)
-        taken = _exif(image, data).get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
-        return PhotoFacts(shape, _moment(str(taken)))
+        exif = _exif(image, data)
+        taken = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
+        return PhotoFacts(shape, _moment(str(taken)), turn=_turn_in(exif))
 
 
 def is_dicom(data: bytes) -> bool:
-    return data[128:132] == b"DICM"
+    """By its file header or, in a bare data set, by its first tag and the DICOM identifier soon after."""
+    bare = data[:2] in (b"\x02\0", b"\x08\0") and b"1.2.840.10008." in data[:DICOM_TELLING_BYTES]
+    return bare or data[128:132] == b"DICM"
 
 
 @contextmanager
@@ -91,15 +102,21 @@ def open_picture(data: bytes, name: str) -> Iterator[Image.Image]:
 
 def orientation(image: Image.Image, data: bytes) -> int:
     """The EXIF turn, 1 to 8, that is still to make. The TIFF and HEIC readers have made theirs."""
-    stated = 1 if image.format == "TIFF" else _exif(image, data).get(ExifTags.Base.Orientation)
-    return int(stated) if stated and stated in range(1, 9) else 1
+    return 1 if image.format == "TIFF" else _turn_in(_exif(image, data))
 
 
 def upright(pixels: Array, turn: int) -> Array:
-    turned = pixels.swapaxes(0, 1) if turn >= 5 else pixels
-    return np.ascontiguousarray(
-        turned[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
-    )
+    """Stored pixels, turned by an EXIF orientation. A photo is turned last, when it is smallest."""
+    if turn == 1:
+        return pixels
+    image = Image.fromarray(pixels)
+    image.getexif()[ExifTags.Base.Orientation] = turn
+    return np.asarray(ImageOps.exif_transpose(image))
+
+
+def _turn_in(exif: Image.Exif) -> int:
+    stated = exif.get(ExifTags.Base.Orientation)
+    return int(stated) if stated and stated in range(1, 9) else 1
 
 
 @contextmanager
@@ -129,12 +146,13 @@ def _exif(image: Image.Image, data: bytes) -> Image.Exif:
     )
 
 
-def _eight_bit(image: Image.Image) -> tuple[Array, str]:
+def _eight_bit(image: Image.Image, data: bytes) -> tuple[Array, str]:
     if image.mode.startswith(("I", "F")):
-        levels = np.asarray(image)
-        white = next((top for top in (1, 255, 65535) if levels.max() <= top), levels.max())
-        white = 65535 if image.mode.startswith("I;16") else white
-        return (levels.clip(0) * np.float32(255 / white)).round().astype(np.uint8), "L"
+        return eight_bit_levels(np.asarray(image)), "L"
+    # Of 16-bit colour Pillow keeps the upper byte, in which a 12-bit photo is nearly black.
+    if "RGB;16" in str(getattr(image, "tile", "")) and np.asarray(image).max() < 16:
+        deep = np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED))
+        return eight_bit_levels(deep[..., 2::-1]), "RGB"
     if image.has_transparency_data:
         # What was rubbed out, a face perhaps, is often still there under the transparency.
         black = Image.new("RGBA", image.size, "black")

@@ -1,10 +1,10 @@
 """The files in a folder or a zip. A zip is read where it lies and never unpacked onto the disk."""
 
+import io
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -12,10 +12,11 @@ from pathlib import Path, PurePosixPath
 from tongue_core.errors import TongueMapError
 from tongue_core.formats import limits
 
+_UTF8_NAME = 0x800
 _CLUTTER = ("__macosx", "thumbs.db", "desktop.ini", "dicomdir")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SourceFile:
     name: str
     """Its path, with forward slashes, below what the user chose."""
@@ -33,26 +34,26 @@ class SourceFile:
         return self.read_up_to(self.size + 1)
 
 
-def list_files(path: Path, open_zips: ExitStack) -> list[SourceFile]:
+def list_files(path: Path) -> list[SourceFile]:
     """One file, or all in a folder or a zip, by name. `path` may lead into a zip: `set.zip/labels`."""
     path = path.expanduser().resolve()
     if path.is_dir():
         found = []
         for file in sorted(path.rglob("*")):
             name = tidy_name(file.relative_to(path).as_posix())
-            if _is_clutter(name) or not file.is_file():
+            if is_clutter(name) or not file.is_file():
                 continue
             if _is_zip(file):
-                found += [replace(one, name=f"{name[:-4]}/{one.name}") for one in _unzipped(file, open_zips)]
+                found += [replace(one, name=f"{name[:-4]}/{one.name}") for one in _unzipped(file)]
             else:
                 found.append(_on_disk(file, name))
         return found
     if path.is_file():
-        return list(_members(path, open_zips)) if _is_zip(path) else [_on_disk(path, tidy_name(path.name))]
+        return list(_members(path)) if _is_zip(path) else [_on_disk(path, tidy_name(path.name))]
     archive = next((parent for parent in path.parents if _is_zip(parent)), None)
     inside = [
         replace(one, name=one.place.name if one.place == path else one.place.relative_to(path).as_posix())
-        for one in (_members(archive, open_zips) if archive else ())
+        for one in (_members(archive) if archive else ())
         if one.place.is_relative_to(path)
     ]
     if not inside:
@@ -66,10 +67,10 @@ def tidy_name(name: str) -> str:
     return "/".join(" ".join(part.split()) for part in text.split("/") if part.strip(". "))
 
 
-def open_zip(path: Path) -> zipfile.ZipFile:
+def open_zip(path: Path, through: io.RawIOBase | None = None) -> zipfile.ZipFile:
     try:
-        return zipfile.ZipFile(path)
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+        return zipfile.ZipFile(through or path)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise TongueMapError(f"{path.name} is cut short or is not a zip file: copy it again.") from error
 
 
@@ -80,12 +81,36 @@ def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, count: int) -
     try:
         with archive.open(member) as file:
             return file.read(count)
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError) as error:
         raise TongueMapError(f"{member.filename} is damaged in its zip: copy the zip again.") from error
 
 
-def _members(path: Path, open_zips: ExitStack) -> Iterator[SourceFile]:
-    archive = open_zips.enter_context(open_zip(path))
+class _Reopened(io.RawIOBase):
+    """A file that is open only while it is read, so that a preview never keeps it from being erased."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._size, self._position = path, path.stat().st_size, 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._size)[whence]
+        if position < 0:
+            raise OSError("before the start of the file")
+        self._position = position
+        return position
+
+    def read(self, size: int | None = -1) -> bytes:
+        with self._path.open("rb") as file:
+            file.seek(self._position)
+            data = file.read(size)
+        self._position += len(data)
+        return data
+
+
+def _members(path: Path) -> Iterator[SourceFile]:
+    archive = open_zip(path, _Reopened(path))
     members = archive.infolist()
     if len(members) > limits.MAX_ZIP_FILES:
         raise TongueMapError(
@@ -93,15 +118,27 @@ def _members(path: Path, open_zips: ExitStack) -> Iterator[SourceFile]:
         )
     limits.check_bytes(sum(one.file_size for one in members), f"{path.name}, unpacked,", limits.MAX_ZIP_BYTES)
     for member in sorted(members, key=lambda member: member.filename):
-        name = tidy_name(member.filename)
-        if name and not member.is_dir() and not _is_clutter(name):
+        name = tidy_name(_member_name(member, path))
+        if name and not member.is_dir() and not is_clutter(name):
             yield SourceFile(name, path / name, member.file_size, partial(read_member, archive, member))
 
 
-def _unzipped(path: Path, open_zips: ExitStack) -> list[SourceFile]:
+def _member_name(member: zipfile.ZipInfo, path: Path) -> str:
+    """macOS writes UTF-8 without saying so. Windows writes its own code page, which the zip does not name."""
+    if member.flag_bits & _UTF8_NAME:
+        return member.filename
+    try:
+        return member.orig_filename.encode("cp437").decode()
+    except UnicodeError as error:
+        raise TongueMapError(
+            f"{path.name} does not say which alphabet its names are in: unpack it, and import the folder."
+        ) from error
+
+
+def _unzipped(path: Path) -> list[SourceFile]:
     """A bad zip among good files fails when it is read, as a bad photo does."""
     try:
-        return list(_members(path, open_zips))
+        return list(_members(path))
     except TongueMapError as error:
         return [SourceFile(path.name, path, 0, partial(_fail, error))]
 
@@ -125,5 +162,6 @@ def _is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip" and path.is_file()
 
 
-def _is_clutter(name: str) -> bool:
+def is_clutter(name: str) -> bool:
+    """What an operating system or an office program leaves in a folder."""
     return any(part.startswith((".", "~$")) or part.lower() in _CLUTTER for part in name.split("/"))

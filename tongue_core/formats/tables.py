@@ -1,58 +1,61 @@
-"""The table that says whose each photo is, as people really save it: CSV or xlsx."""
+"""A table's header and cells, as people really save it: CSV or xlsx."""
 
 import csv
 import io
-import locale
 import re
 import unicodedata
 import zipfile
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
+from itertools import islice
 from typing import Any, TypeAlias
-
-import charset_normalizer
 
 from tongue_core.errors import TongueMapError
 from tongue_core.formats import limits
-from tongue_core.formats.dates import dates_as_iso
+from tongue_core.formats.photos import PHOTO_SUFFIXES
 from tongue_core.formats.spreadsheet import unguarded
+from tongue_core.formats.text import decode_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
-HEADINGS = {
-    "file": ("filename", "filepath", "path", "image", "imagename", "imagefile", "photo", "photoname"),
-    "patient": ("patientid", "patientno", "patientnumber", "patientcode", "subject", "subjectid"),
-    "split": (),
-    "diagnosis": ("category", "class"),
-    "basis": ("diagnosisbasis",),
-    "visit": (),
-    "consent": ("consented",),
-}
-"""The columns that mean something, and their other headings, in lower case and letters only."""
-_NO_VALUE = {"n/a", "#n/a", "na", "nan", "null", "unknown", "-", "--", "–", "—", "?", "."}
+FILE_HEADINGS = (
+    "file",
+    "filename",
+    "filepath",
+    "path",
+    "image",
+    "imagename",
+    "imagefile",
+    "photo",
+    "photoname",
+)
+_OTHER_HEADINGS = {"patient", "patientid", "subject", "split", "diagnosis", "class", "visit", "date", "xmin"}
 _HEADER_WITHIN_ROWS = 50
 _LAST_LINE = "end of table"
+_PHOTO_ENDINGS = tuple(PHOTO_SUFFIXES)
 
-_Grid: TypeAlias = list[tuple[int, list[str]]]
-
-
-@dataclass(frozen=True)
-class Row:
-    line: int
-    fields: dict[str, str]
-    """By the keys of `HEADINGS`. Empty cells are left out."""
-    further: dict[str, str]
-    """By heading, in lower case."""
-    fault: str | None = None
+_Lines: TypeAlias = list[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
-    rows: list[Row]
-    notes: list[str]
+    headings: list[str]
+    lines: _Lines
+    """The number and the cells of each line below the header that holds anything."""
+
+    def column(self, heading: str) -> list[str]:
+        at = self.headings.index(heading)
+        return [cells[at] for _, cells in self.lines if at < len(cells) and cells[at]]
+
+
+class NoFileColumn(TongueMapError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"{name} has no column headed 'file': add a header row with file and patient, "
+            "or say which column has the file names."
+        )
 
 
 def read_table(data: bytes, name: str) -> Table:
@@ -61,104 +64,60 @@ def read_table(data: bytes, name: str) -> Table:
         raise TongueMapError(
             f"{name} is an old or locked Excel file: save it as .xlsx or CSV, with no password."
         )
-    grid = _sheet(data, name) if data.startswith(b"PK\x03\x04") else _delimited(data, name)
-    (_, header), *body = grid
-    known = _known_columns(header, name)
-    body = [(line, cells) for line, cells in body if cells != header]
-    rows = [_row(line, cells, header, known) for line, cells in body]
-    rows = [row for row in rows if row.fields or row.further or row.fault]
-    notes = []
-    for heading in dict.fromkeys(heading for row in rows for heading in row.further):
-        holders = [row.further for row in rows if heading in row.further]
-        try:
-            for further, value in zip(
-                holders, dates_as_iso([one[heading] for one in holders], heading), strict=True
-            ):
-                further[heading] = value
-        except TongueMapError as doubt:
-            notes.append(f"{name}, column {heading}: {doubt}")
-    return Table(name, rows, notes)
+    lines = _sheet(data, name) if data.startswith(b"PK\x03\x04") else _delimited(decode_text(data), name)
+    likeness, at = _header(lines)
+    if not likeness:
+        raise NoFileColumn(name)
+    header = lines[at][1]
+    return Table(name, header, [(line, cells) for line, cells in lines[at + 1 :] if cells != header])
 
 
-def _row(line: int, cells: Sequence[str], header: Sequence[str], known: dict[int, str]) -> Row:
-    fields, further, fault = {}, {}, None
-    for column, cell in enumerate(cells):
-        if not cell or cell.casefold() in _NO_VALUE:
+def letters(heading: str) -> str:
+    """
+    >>> letters(" Patient_ID ")
+    'patientid'
+    """
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading)).casefold()
+
+
+def names_photo(cell: str) -> bool:
+    return cell.lower().endswith(_PHOTO_ENDINGS)
+
+
+def _header(lines: _Lines) -> tuple[tuple[int, ...], int]:
+    """How much the likeliest of the early rows is like a header, and its place. A title may lie above it."""
+    early = [cells for _, cells in lines[:_HEADER_WITHIN_ROWS]]
+    best: tuple[tuple[int, ...], int] = ((), 0)
+    for at, cells in enumerate(early):
+        if any(map(names_photo, cells)):
             continue
-        if column in known:
-            fields[known[column]] = _field(known[column], cell)
-        elif column >= len(header):
-            fault = (
-                f"has more cells than the header ({cell!r}): put quotes around text with a separator in it"
-            )
-        elif header[column]:
-            further[" ".join(header[column].split()).casefold()] = cell
-    if re.fullmatch(r"\d([.,]\d+)?E\+\d+", fields.get("patient", ""), re.IGNORECASE):
-        fault = (
-            f"has the patient id {fields['patient']}, which a spreadsheet rounded: format the column as text"
-        )
-    return Row(line, fields, further, fault)
+        headings = set(map(letters, cells[: limits.MAX_TABLE_COLUMNS])) - {""}
+        has_file = not headings.isdisjoint(FILE_HEADINGS)
+        above_photos = any(names_photo(cell) for below in early[at + 1 : at + 2] for cell in below)
+        if (likeness := (has_file or above_photos, len(headings & _OTHER_HEADINGS), len(headings))) > best[0]:
+            best = likeness, at
+    return best
 
 
-def _field(name: str, cell: str) -> str:
-    if name == "file":
-        return cell
-    text = " ".join(unicodedata.normalize("NFKC", cell).split())
-    # A program that took the column for numbers writes 12 as 12.0.
-    text = re.sub(r"^(\d+)[.,]0$", r"\1", text)
-    return text if name in ("patient", "visit") else text.removesuffix(".")
-
-
-def _known_columns(header: Sequence[str], name: str) -> dict[int, str]:
-    counts = Counter(heading.casefold() for heading in header if heading)
-    if repeated := [heading for heading, count in counts.items() if count > 1]:
-        raise TongueMapError(f"{name} has two columns headed {repeated[0]!r}: rename or remove one.")
-    known = {}
-    for field, others in HEADINGS.items():
-        columns = [at for at, heading in enumerate(header) if _letters(heading) == field]
-        columns = columns or [at for at, heading in enumerate(header) if _letters(heading) in others]
-        if len(columns) > 1:
-            first, second = (header[at] for at in columns[:2])
-            raise TongueMapError(
-                f"In {name}, {first!r} or {second!r} could be the {field}: head one {field!r}."
-            )
-        known.update(dict.fromkeys(columns, field))
-    return known
-
-
-def _from_header(grid: _Grid) -> _Grid:
-    """The rows from the header on: the early row that has a file heading and most other headings."""
-    every = {heading for field, others in HEADINGS.items() for heading in (field, *others)}
-    scores = {
-        at: len(every.intersection(map(_letters, cells)))
-        for at, (_, cells) in enumerate(grid[:_HEADER_WITHIN_ROWS])
-        if {"file", *HEADINGS["file"]}.intersection(map(_letters, cells))
-    }
-    return grid[max(scores, key=scores.__getitem__) :] if scores else []
-
-
-def _delimited(data: bytes, name: str) -> _Grid:
-    text = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252", locale.getencoding()]
-    ).best()
-    if text is None:
-        raise TongueMapError(f"{name} is not readable as text: save it as CSV UTF-8 or as .xlsx.")
-    failure = _no_header(name)
-    for separator in ",;\t|":
+def _delimited(text: str, name: str) -> _Lines:
+    def split(separator: str) -> Iterator[tuple[int, list[str]]]:
         # A quote that is never closed swallows all that follows it, down to this last line.
-        lines = io.StringIO(f"{text}\n{_LAST_LINE}", newline="")
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        raw: _Grid = []
+        rows = csv.reader(
+            io.StringIO(f"{text}\n{_LAST_LINE}", ""), delimiter=separator, skipinitialspace=True
+        )
         with suppress(csv.Error):
-            raw.extend((reader.line_num, [unguarded(cell) for cell in cells]) for cells in reader)
-        if grid := _from_header(_filled(raw)):
-            if grid[-1][1] == [_LAST_LINE]:
-                return grid[:-1]
-            failure = TongueMapError(f"{name} has a quote that is never closed: close it, or save as .xlsx.")
-    raise failure
+            yield from ((rows.line_num, cells) for cells in rows)
+
+    def likeness(separator: str) -> tuple[int, ...]:
+        return _header(_filled(islice(split(separator), 4 * _HEADER_WITHIN_ROWS), name))[0]
+
+    lines = _filled(split(max(",;\t|", key=likeness)), name)
+    if not lines or lines[-1][1] != [_LAST_LINE]:
+        raise TongueMapError(f"{name} has a quote that is never closed: close it, or save as .xlsx.")
+    return [(line, [_tidy(unguarded(cell)) for cell in cells]) for line, cells in lines[:-1]]
 
 
-def _sheet(data: bytes, name: str) -> _Grid:
+def _sheet(data: bytes, name: str) -> _Lines:
     import openpyxl  # slow to load
 
     try:
@@ -167,50 +126,73 @@ def _sheet(data: bytes, name: str) -> _Grid:
         limits.check_bytes(unpacked, f"{name}, unpacked,", limits.MAX_TEXT_BYTES)
         with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
             shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            grids = {sheet.title: _from_header(_filled(list(_cells(sheet)))) for sheet in shown}
+            sheets = {sheet.title: _filled(_cells(sheet), name) for sheet in shown}
     except TongueMapError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
         raise TongueMapError(f"{name} is not a readable workbook: save it again as .xlsx or CSV.") from error
-    titles = [title for title, grid in grids.items() if len(grid) > 1]
-    if len(titles) > 1:
-        raise TongueMapError(f"{name} lists photos on the sheets {titles[0]!r} and {titles[1]!r}: keep one.")
-    if not titles:
-        raise _no_header(name)
-    return grids[titles[0]]
+    headers = {title: _header(lines) for title, lines in sheets.items()}
+    listing = [title for title, (like, at) in headers.items() if like and like[0] and sheets[title][at + 1 :]]
+    if len(listing) > 1:
+        raise TongueMapError(
+            f"{name} lists photos on the sheets {listing[0]!r} and {listing[1]!r}: keep one."
+        )
+    return sheets[max(listing or sheets, key=lambda title: headers[title][0])] if sheets else []
 
 
 def _cells(sheet: Any) -> Iterator[tuple[int, list[str]]]:
-    sheet.reset_dimensions()  # some programs state a wrong size
-    for line, cells in enumerate(sheet.iter_rows(), 1):
-        yield line, [_as_shown(cell.value, cell.number_format) for cell in cells]
+    """Formatting often runs to the sheet's last row or column, so neither is taken for the table's."""
+    sheet.reset_dimensions()
+    empty = None
+    rows = sheet.iter_rows(max_col=limits.MAX_TABLE_COLUMNS + 1, max_row=2**20)
+    for line, cells in enumerate(rows, 1):
+        if cells is not empty:
+            shown = [
+                "" if cell.value is None else _as_shown(cell.value, cell.number_format) for cell in cells
+            ]
+            empty = empty if any(shown) else cells
+            yield line, shown
 
 
 def _as_shown(value: object, number_format: str | None) -> str:
+    """Patient P007 is often the number 7 in the format "P"000.
+
+    >>> _as_shown(7, '"P"000'), _as_shown(1234567, "000\\\\-0000"), _as_shown(12.0, "0.00")
+    ('P007', '123-4567', '12')
+    """
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
     if isinstance(value, date):
         return value.isoformat()
-    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
-        # Patient 007 is often the number 7 in the format 000.
-        return str(int(value)).zfill(len(number_format or "") if set(number_format or "") == {"0"} else 0)
-    return "" if value is None else str(value)
+    if not isinstance(value, int | float) or isinstance(value, bool) or value % 1:
+        return _tidy(str(value))
+    form = re.sub(r"\[.*?\]|_.", "", (number_format or "").split(";")[0])
+    parts = re.findall(r'"[^"]*"|\\.|General|.', form)
+    places = [at for at, part in enumerate(parts) if part in ("0", "#", "General")]
+    if value < 0 or not places or not {".", ",", "%", "?", "E", "@"}.isdisjoint(parts):
+        return str(int(value))
+    digits = str(int(value)).zfill(parts.count("0"))
+    for at in places[:0:-1]:
+        digits, parts[at] = digits[:-1], digits[-1:]
+    parts[places[0]] = digits
+    return _tidy("".join(part.strip('"').removeprefix("\\") for part in parts))
 
 
-def _filled(grid: _Grid) -> _Grid:
-    tidied = [(line, [_tidy(cell) for cell in cells]) for line, cells in grid]
-    return [(line, cells) for line, cells in tidied if any(cells)]
+def _filled(rows: Iterable[tuple[int, list[str]]], name: str) -> _Lines:
+    """The lines that hold anything, each without the empty cells at its end."""
+    lines, count = [], 0
+    for line, cells in rows:
+        if "".join(cells).strip():
+            width = next(at for at in range(len(cells), 0, -1) if cells[at - 1].strip())
+            lines.append((line, cells[:width]))
+            count += width
+            limits.check_table(len(lines), width, count, name)
+    return lines
 
 
 def _tidy(cell: str) -> str:
-    text = unicodedata.normalize("NFC", re.sub("[\x00\u200b\u200e\u200f\u2060\ufeff]", "", cell)).strip()
+    text = " ".join(
+        unicodedata.normalize("NFC", re.sub("[\x00\u200b\u200e\u200f\u2060\ufeff]", "", cell)).split()
+    )
     # ="007" is how programs make Excel keep the zeros.
     return text[2:-1] if re.fullmatch(r'="[^"]*"', text) else text
-
-
-def _letters(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading).casefold()
-
-
-def _no_header(name: str) -> TongueMapError:
-    return TongueMapError(f"{name} has no column headed 'file': add a header row with file and patient.")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from scipy.cluster.hierarchy import DisjointSet
 
 from tongue_core.errors import TongueMapError
-from tongue_core.formats.fingerprints import DECODED_SIDE, TwinFinder, fingerprint
+from tongue_core.formats.fingerprints import DECODED_SIDE, NearCopyFinder, fingerprint
 from tongue_core.study.photos import Photo, load_pixels, select_photos
 from tongue_core.study.splits import place_new_patients
 from tongue_core.study.store import Study
@@ -15,14 +15,14 @@ COPY_ACROSS_SPLIT = "A near copy is on the other side of the split"
 HAS_NEAR_COPY = "photos.id IN (SELECT photo_id FROM near_copies UNION SELECT earlier_id FROM near_copies)"
 
 
-def near_copy_finder(study: Study, newcomers: int) -> TwinFinder:
+def near_copy_finder(study: Study, newcomers: int) -> NearCopyFinder:
     """Knows the study's photos by content hash, and has room for `newcomers` more."""
     for photo in select_photos(study, "photos.id NOT IN (SELECT photo_id FROM fingerprints)"):
         # A lost file is for the study's check to report, and must not stop the import that restores it.
         with suppress(TongueMapError):
             save_fingerprint(study, photo.id, fingerprint(load_pixels(study, photo, DECODED_SIDE)))
     known = study.rows("SELECT sha256, fingerprint FROM fingerprints JOIN photos ON id = photo_id")
-    finder = TwinFinder(len(known) + newcomers)
+    finder = NearCopyFinder(len(known) + newcomers)
     for sha256, print_ in known:
         finder.add(sha256, print_)
     return finder

@@ -1,39 +1,28 @@
 """Adding photos: choose the files, see what the import will do, then start it."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple
 from pathlib import Path
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from tongue_core.domain.progress import CurvePoint
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import staging
 from tongue_core.exchange.importing import import_job
-from tongue_core.exchange.plan import Plan, make_plan
-from tongue_core.exchange.staging import Contents
-from tongue_core.exchange.survey import Survey, survey_files
+from tongue_core.exchange.incoming.found import Scan
+from tongue_core.exchange.incoming.steps import Plan, Step
+from tongue_core.formats.sources import list_files
 from tongue_core.study import background
 from tongue_core.study.store import Study
-from tongue_ui.photos.questions import ask
+from tongue_ui.photos.import_draft import Draft, Paths
+from tongue_ui.photos.import_pictures import show_labelled
+from tongue_ui.photos.import_questions import ask
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.typed_paths import typed_path
 
 JOBS = "photos"
-LISTED_LINES = 500
-_NONE = "None"
-
-
-@dataclass
-class Draft:
-    """An import that has not started."""
-
-    staged: str
-    photos: Path | None
-    contents: Contents
-    surveys: dict[tuple[Path | None, ...], Survey] = field(default_factory=dict)
+LISTED_LINES = 100
 
 
 def is_open() -> bool:
@@ -62,14 +51,17 @@ def _choose_files(study: Study, cancellable: bool) -> None:
     with left:
         st.subheader("Photos")
         uploads = st.file_uploader("Photos or a zip", accept_multiple_files=True, key=f"photos_{turn}")
-        folder = st.text_input("Or a folder or zip on this computer", help="Best for hundreds of photos.")
+        folder = st.text_input(
+            "Or a folder or zip on this computer",
+            help="Its table, labels and train and test folders are found by themselves.",
+        )
     with right:
-        st.subheader("If you have them")
+        st.subheader("If they are elsewhere")
         table = st.file_uploader(
             "A table of file, patient and diagnosis", ["csv", "tsv", "xlsx"], key=f"table_{turn}"
         )
         labels = st.file_uploader(
-            "Labels: pictures, labelme, COCO, VIA, YOLO or a zip",
+            "Labels: masks, the files of a labelling tool, or a zip",
             accept_multiple_files=True,
             key=f"labels_{turn}",
         )
@@ -101,93 +93,84 @@ def _stage(
 
     try:
         photos = staged("photos", uploads) if uploads else typed_path(folder) if folder.strip() else None
-        inside = staging.look_inside(photos) if photos else Contents(False, {}, {})
-        tables = {table[0].name: staged("table", table)} if table else inside.tables
-        label_sets = {"The uploaded labels": staged("labels", labels)} if labels else inside.labels
+        given = Paths(
+            photos, staged("table", table) if table else None, staged("labels", labels) if labels else None
+        )
+        if photos and not uploads:
+            list_files(photos)  # so that a mistyped folder is reported beside its field
     except (TongueMapError, OSError):
         staging.discard(study, place.name)
         raise
-    only_paperwork = not inside.has_photos and (tables or label_sets)
-    return Draft(
-        place.name, None if only_paperwork else photos, Contents(inside.has_photos, tables, label_sets)
-    )
+    return Draft(place.name, given)
 
 
 def _preview(study: Study, draft: Draft) -> None:
-    left, right = st.columns([2, 3], gap="large")
-    plan = None
+    left, right = st.columns([2, 3], gap="medium")
+    asked = None
     with left, shown_errors():
-        table = _pick("Table", draft.contents.tables)
-        labels = _pick("Labels", draft.contents.labels)
-        paths = (draft.photos, table, labels)
-        if paths not in draft.surveys:
-            draft.surveys[paths] = _survey(study, paths)
-        plan = make_plan(study, draft.surveys[paths], ask(study, draft.surveys[paths]))
+        asked = ask(study, draft)
     with right, st.container(border=True):
-        st.subheader("What this import will do")
-        if plan:
-            _show_plan(plan)
-        with st.container(horizontal=True):
-            ready = bool(plan and plan.steps and not plan.questions)
-            if st.button("Import", type="primary", disabled=not ready) and plan:
-                places = [path and str(path) for path in paths]
-                choices = asdict(plan.choices)
-                background.start(
-                    study, "Importing", JOBS, import_job, paths=places, choices=choices, staged=draft.staged
-                )
-                _close()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.subheader("What this import will do", width="stretch", anchor=False)
+            ready = bool(asked and asked[2].steps and not asked[2].questions)
+            if st.button("Import", type="primary", disabled=not ready) and asked:
+                _start(study, draft, asked[0], asked[2])
             if st.button("Cancel"):
                 staging.discard(study, draft.staged)
                 _close()
+        if asked:
+            _show_plan(study, draft, *asked[1:])
 
 
-def _pick(label: str, found: dict[str, Path]) -> Path | None:
-    return found.get(st.selectbox(label, [*found, _NONE])) if found else None
+def _start(study: Study, draft: Draft, paths: Paths, plan: Plan) -> None:
+    places = [path and str(path) for path in astuple(paths)]
+    choices = asdict(plan.choices)
+    background.start(study, "Importing", JOBS, import_job, paths=places, choices=choices, staged=draft.staged)
+    _close()
 
 
-def _survey(study: Study, paths: tuple[Path | None, Path | None, Path | None]) -> Survey:
-    bar = st.empty()
-
-    def progress(fraction: float, message: str, point: CurvePoint | None = None) -> None:
-        bar.progress(fraction, message)
-
-    try:
-        with ExitStack() as open_zips:
-            return survey_files(study, open_zips, *paths, progress)
-    finally:
-        bar.empty()
-
-
-def _show_plan(plan: Plan) -> None:
+def _show_plan(study: Study, draft: Draft, scan: Scan, plan: Plan) -> None:
     if plan.questions:
         st.info("Answer the questions on the left to go on.")
     if plan.steps or not plan.questions:
         st.write(plan.summary())
+    with shown_errors():
+        show_labelled(study, scan, plan, draft.memo)
     for title, lines in (
         ("Refused", plan.refused),
+        ("Changes to photos that are in already", plan.changes),
         ("Worth knowing", plan.notes),
         ("Left out", plan.left_out),
     ):
         if lines:
-            with st.expander(f"{title} ({len(lines)})", expanded=len(lines) <= 5):
-                more = [f"and {len(lines) - LISTED_LINES} more"] * (len(lines) > LISTED_LINES)
-                st.text("\n".join([*lines[:LISTED_LINES], *more]))
+            with st.expander(f"{title} ({len(lines):,})", expanded=len(lines) <= 5):
+                # A table scrolls through thousands of lines at no cost, and plain text wraps.
+                if len(lines) > LISTED_LINES:
+                    st.dataframe({title: lines}, hide_index=True)
+                else:
+                    st.text("\n".join(lines))
     if plan.steps:
-        rows = [
-            {
-                "File": step.found.name,
-                "Patient": step.patient,
-                "Split": step.side or "",
-                "Diagnosis": step.diagnosis,
-                "Labels": step.labels,
-                "New": not step.found.known,
-            }
-            for step in plan.steps[:LISTED_LINES]
-        ]
-        st.dataframe(rows, hide_index=True, height=min(320, 38 + 35 * len(rows)))
+        rows = [_row(step) for step in plan.steps]
+        used = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+        st.dataframe(rows, hide_index=True, column_order=used, height=min(320, 38 + 35 * len(rows)))
+
+
+def _row(step: Step) -> dict[str, str | bool]:
+    return {
+        "File": step.found.name,
+        "Patient": step.patient,
+        "Split": step.side or "",
+        "Date": step.fields.get("date", ""),
+        "Site": step.fields.get("site", ""),
+        "Diagnosis": step.diagnosis,
+        "Histology": step.histology,
+        "Labels": step.found.annotation.source if step.labels and step.found.annotation else "",
+        "In already": bool(step.known),
+    }
 
 
 def _close() -> None:
     st.session_state.pop("adding", None)
+    st.session_state.pop("import_pictures", None)
     st.session_state["upload_turn"] += 1
     st.rerun()

@@ -1,20 +1,16 @@
 """What a photo's folders and file name say about its patient, visit and diagnosis."""
 
+import datetime
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
 from tongue_core.errors import TongueMapError
+from tongue_core.exchange.incoming.names import folders_of, side_in, telling
 from tongue_core.study.diagnoses import class_name
-from tongue_core.study.splits import Side
 
-SIDE_WORDS = {
-    **dict.fromkeys(("train", "training"), Side.TRAIN),
-    **dict.fromkeys(("validation", "val", "valid"), Side.VALIDATION),
-    **dict.fromkeys(("test", "testing"), Side.TEST),
-}
-_NOBODY = {*SIDE_WORDS, "images", "photos", "dcim"}
 _VISIT = re.compile(r"visit[\W_]*\d+|\d{4}-\d\d-\d\d", re.IGNORECASE)
 
 
@@ -24,10 +20,17 @@ class Folders:
     visit: str
     others: tuple[str, ...]
 
+    @property
+    def date(self) -> str:
+        """Of a visit whose folder is named YYYY-MM-DD."""
+        with suppress(ValueError):
+            return datetime.date.fromisoformat(self.visit).isoformat()
+        return ""
+
 
 def read_folders(names: Sequence[str], classes: Collection[str], *, by_diagnosis: bool) -> list[Folders]:
     """Folders hold diagnoses when the user says so, or when every photo is in one named after a class."""
-    paths = [[one for one in name.split("/")[:-1] if one.casefold() not in _NOBODY] for name in names]
+    paths = [[one for one in folders_of(name) if telling(one) and not side_in(one)] for name in names]
     # A folder around everything, as a zip often has, says nothing about any one photo.
     dateless = [[one for one in path if not _VISIT.fullmatch(one)] for path in paths]
     wrapping = len(

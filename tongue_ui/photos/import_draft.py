@@ -1,0 +1,43 @@
+"""An import that has not started: its files, and what has been read of them so far."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import streamlit as st
+
+from tongue_core.domain.progress import CurvePoint
+from tongue_core.exchange.import_choices import ImportChoices
+from tongue_core.exchange.incoming.found import Scan
+from tongue_core.exchange.incoming.scanning import Memo, scan_files
+from tongue_core.study.store import Study
+
+
+@dataclass(frozen=True)
+class Paths:
+    photos: Path | None
+    table: Path | None
+    labels: Path | None
+
+
+@dataclass
+class Draft:
+    staged: str
+    """The folder of its uploads."""
+    given: Paths
+    memo: Memo = field(default_factory=Memo)
+
+    def scan(self, study: Study, paths: Paths, choices: ImportChoices) -> Scan:
+        def read() -> Scan:
+            bar = st.empty()
+
+            def progress(fraction: float, message: str, point: CurvePoint | None = None) -> None:
+                bar.progress(fraction, message)
+
+            try:
+                return scan_files(
+                    study, paths.photos, paths.table, paths.labels, choices, progress, self.memo
+                )
+            finally:
+                bar.empty()
+
+        return self.memo.get((paths, choices.about_files()), read)

@@ -1,0 +1,214 @@
+"""Asking, once for a whole import, what its files do not say, and showing what they seem to say."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import streamlit as st
+
+from tongue_core.domain.classes import Label
+from tongue_core.exchange.import_choices import ANY_NAME, ImportChoices, LabelsOn, PatientFrom, Rest
+from tongue_core.exchange.incoming.found import Scan
+from tongue_core.exchange.incoming.label_classes import CLASS_WORDS, LabelClasses, sounds_like_a_lesion
+from tongue_core.exchange.incoming.plan import make_plan
+from tongue_core.exchange.incoming.steps import Plan
+from tongue_core.formats.dates import DateOrder
+from tongue_core.formats.photo_tables import FURTHER, IGNORED, MEANINGS
+from tongue_core.study.diagnoses import Basis, study_diagnoses
+from tongue_core.study.people import list_readers
+from tongue_core.study.provenance import IMPORTED
+from tongue_core.study.store import Study
+from tongue_ui import session
+from tongue_ui.photos.import_draft import Draft, Paths
+from tongue_ui.widgets.text import plain
+
+_MOST_QUESTIONS = 20
+_FOUND, _NONE = "As found in the folder", "None"
+_ONE_PATIENT = "All are one patient's"
+_PATTERN = "The file name holds the patient id"
+_WHOSE = {
+    _ONE_PATIENT: "",
+    "Each photo is another patient": PatientFrom.PHOTO,
+    "Each folder is one patient": PatientFrom.FOLDER,
+    _PATTERN: "",
+    "I will assign patients in the gallery": PatientFrom.LATER,
+}
+_RESTS = {
+    "Nothing: only the lesions are marked": Rest.OTHER,
+    "Normal mucosa": Rest.NORMAL,
+    "Unsure: leave it out of training and scores": Rest.UNSURE,
+    "Propose the tongue as normal, for me to check": Rest.TONGUE,
+}
+_WAYS_UP = {"As photo viewers show it": LabelsOn.UPRIGHT, "On the unturned pixels": LabelsOn.STORED}
+_DATE_ORDERS = {"1 February": DateOrder.DAY_FIRST, "2 January": DateOrder.MONTH_FIRST}
+
+
+def ask(study: Study, draft: Draft) -> tuple[Paths, Scan, Plan]:
+    """Open questions come first, and what was understood is folded away below them."""
+    questions, understood = st.container(), st.container()
+    with understood:
+        paths, choices = _about_files(study, draft)
+    with questions:
+        if draft.scan(study, paths, choices).doubtful_dates:
+            order = st.radio(
+                "In the table, which day is 01/02?", list(_DATE_ORDERS), index=None, horizontal=True
+            )
+            choices = replace(choices, date_order=_DATE_ORDERS.get(order or "", ""))
+        scan = draft.scan(study, paths, choices)
+        plan = make_plan(study, scan, choices)
+
+        def replanned(changed: ImportChoices) -> Plan:
+            return (
+                plan
+                if changed == plan.choices
+                else make_plan(study, draft.scan(study, paths, changed), changed)
+            )
+
+        choices = _about_patients(scan, plan)
+        choices = _about_labels(draft.scan(study, paths, choices), choices, understood)
+        plan = replanned(choices)
+        plan = replanned(_about_diagnoses(study, plan))
+        plan = replanned(_about_the_whole(study, plan))
+    return paths, draft.scan(study, paths, plan.choices), plan
+
+
+def _about_files(study: Study, draft: Draft) -> tuple[Paths, ImportChoices]:
+    paths, choices = draft.given, ImportChoices()
+    found = draft.scan(study, paths, choices)
+    if (found.tables and not paths.table) or (found.label_sets and not paths.labels):
+        with st.expander("The table and the labels in this folder"):
+            table, no_table = _pick("Table", found.tables) if not paths.table else (paths.table, False)
+            labels, no_labels = (
+                _pick("Labels", found.label_sets) if not paths.labels else (paths.labels, False)
+            )
+        paths, choices = (
+            Paths(paths.photos, table, labels),
+            ImportChoices(no_table=no_table, no_labels=no_labels),
+        )
+    scan = draft.scan(study, paths, choices)
+    if scan.columns:
+        settled = {"file", "patient"} <= set(scan.columns.values()) and not scan.fault
+        with st.expander("What the table's columns mean", expanded=not settled):
+            choices = replace(choices, columns=_about_columns(scan.columns))
+    return paths, choices
+
+
+def _pick(label: str, found: dict[str, Path]) -> tuple[Path | None, bool]:
+    choice = st.selectbox(label, [_FOUND, *found, _NONE]) if found else _FOUND
+    return found.get(choice), choice == _NONE
+
+
+def _about_columns(guessed: dict[str, str]) -> dict[str, str]:
+    """Only what the user changes, since two tables may head one column differently."""
+    freed, chosen = dict[str, str](), dict[str, str]()
+    columns = st.columns(2)
+    for place, meaning in enumerate(one for one in MEANINGS if one not in (FURTHER, IGNORED)):
+        claims = [heading for heading, meant in guessed.items() if meant == meaning]
+        guess = claims[0] if claims else None
+        heading = columns[place % 2].selectbox(
+            plain(meaning.replace("_", " ").capitalize().replace("Mm", "mm")),
+            [None, *guessed],
+            index=[None, *guessed].index(guess),
+            format_func=lambda heading: heading or "No column",
+        )
+        if heading != guess:
+            freed |= dict.fromkeys(claims, FURTHER)
+        if heading and (heading != guess or len(claims) > 1):
+            chosen[heading] = meaning
+    return freed | chosen
+
+
+def _about_patients(scan: Scan, plan: Plan) -> ImportChoices:
+    choices = plan.choices
+    if plan.questions.patients:
+        choice = st.radio("Whose photos are these?", list(_WHOSE), index=None)
+        choices = replace(choices, patient_from=_WHOSE.get(choice or "", ""))
+        if choice == _ONE_PATIENT:
+            choices = replace(choices, patient=st.text_input("Patient id"))
+        elif choice == _PATTERN:
+            hint = "A regular expression. This one takes all before the first dash, underscore or space."
+            choices = replace(choices, patient_from=st.text_input("Pattern", r"^([^-_ ]+)[-_ ]", help=hint))
+    in_folders = len({found.name.rpartition("/")[0] for found in scan.photos if found.file}) > 1
+    if in_folders and "diagnosis" not in scan.columns.values():
+        choices = replace(choices, diagnosis_folders=st.checkbox("The folders are named after diagnoses"))
+    if any(found.side or (found.row and "split" in found.row.fields) for found in scan.photos):
+        choices = replace(choices, no_sides=not st.checkbox("Keep the set's own train and test split", True))
+    return choices
+
+
+def _about_labels(
+    scan: Scan, choices: ImportChoices, understood: st.delta_generator.DeltaGenerator
+) -> ImportChoices:
+    summaries = [found.labels for found in scan.photos if found.labels]
+    classes = LabelClasses.of(summaries, choices)
+    asked = classes.unknown[:_MOST_QUESTIONS]
+    chosen = {name: _class_of(f"“{plain(name)}”", "abnormal" * sounds_like_a_lesion(name)) for name in asked}
+    if more := len(classes.unknown) - len(asked):
+        chosen[ANY_NAME] = _class_of(f"each of the {more:,} other names", "")
+    plain_names = sorted({name for one in summaries for name in one.names} - {*classes.unknown})
+    if plain_names := [name for name in plain_names if classes.labels[name] is not Label.UNPAINTED]:
+        with understood.expander("What the labels mean"):
+            for name in plain_names[:_MOST_QUESTIONS]:
+                chosen[name] = _class_of(f"“{plain(name)}”", classes.labels[name].word)
+    choices = replace(choices, classes={name: word for name, word in chosen.items() if word})
+    if all(chosen.values()) and LabelClasses.of(summaries, choices).needs_rest:
+        rest = st.selectbox("The labels mark no normal mucosa. What do they say of the rest?", list(_RESTS))
+        choices = replace(choices, rest=_RESTS[rest])
+    if any(one.maybe_stored for one in summaries):
+        question = (
+            "Some photos are turned by their EXIF. How were the labels drawn? The first picture shows one."
+        )
+        choices = replace(
+            choices, labels_on=_WAYS_UP.get(st.radio(question, list(_WAYS_UP), index=None) or "", "")
+        )
+    return choices
+
+
+def _class_of(what: str, likely: str) -> str | None:
+    words = list(CLASS_WORDS)
+    return st.selectbox(
+        f"What does {what} mark in the labels?", words, words.index(likely) if likely else None
+    )
+
+
+def _about_diagnoses(study: Study, plan: Plan) -> ImportChoices:
+    classes, written = study_diagnoses(study).classes, plan.written_diagnoses
+    if len(written) > _MOST_QUESTIONS:
+        st.warning(
+            f"The diagnoses are written in {len(written):,} ways. Check that the right column is chosen."
+        )
+        return plan.choices
+    chosen = {
+        name: st.selectbox(
+            f"Which class is the diagnosis “{plain(name)}”?",
+            list(dict.fromkeys([name, *classes, *written])),
+            index=None if plan.questions.diagnoses else 0,
+            format_func=lambda option, name=name: "A class of its own" if option == name else option,
+        )
+        for name in written
+    }
+    # Naming a class adds it to the usual ones, which a study that takes the table's scheme does not keep.
+    adding = plan.questions.diagnoses or not set(classes).isdisjoint(chosen.values())
+    meant = {name: one for name, one in chosen.items() if one and (adding or one != name)}
+    return replace(plan.choices, diagnoses=meant)
+
+
+def _about_the_whole(study: Study, plan: Plan) -> ImportChoices:
+    choices = plan.choices
+    if plan.classes:
+        open_classes = [name for name in plan.classes.classes if name not in plan.classes.referable]
+        choices = replace(choices, refer=st.multiselect("Which of these mean referral?", open_classes))
+    if plan.with_diagnosis and any(
+        not step.found.row or "basis" not in step.found.row.fields for step in plan.steps if step.diagnosis
+    ):
+        bases = [basis.value for basis in reversed(Basis)]
+        choices = replace(choices, basis=st.selectbox("What do the diagnoses rest on?", bases))
+    if plan.with_labels or plan.with_diagnosis:
+        reader = session.current_reader()
+        first = reader.name if reader and choices.rest == Rest.TONGUE else IMPORTED
+        names = list(dict.fromkeys([first, *(known.name for known in list_readers(study))]))
+        whose = st.selectbox("Whose labels and diagnoses are these?", names, accept_new_options=True)
+        choices = replace(choices, reader=(whose or "").strip() or IMPORTED)
+    if plan.withdrawn:
+        label = f"Admit the {plan.withdrawn:,} withdrawn or erased photos again: their patients have agreed"
+        choices = replace(choices, admit_withdrawn=st.checkbox(label))
+    return choices
