@@ -12,12 +12,8 @@ if defined TONGUEMAP_HOME set "DATA=%TONGUEMAP_HOME%"
 set "SETUP=%DATA%\setup"
 if not exist "%SETUP%" mkdir "%SETUP%"
 if not exist "%SETUP%" goto no_space
-for /f "usebackq tokens=1-4" %%a in ("%ROOT%scripts\uv.pins") do if "%%a"=="windows-x86_64" (
-    set "VERSION=%%b"
-    set "CHECKSUM=%%c"
-    set "ADDRESS=%%d"
-)
-set "INSTALLER=%SETUP%\uv-%VERSION%.exe"
+for /f "usebackq eol=#" %%p in ("%ROOT%scripts\uv.pins") do set "%%p"
+set "INSTALLER=%SETUP%\uv-%uv.version%.exe"
 "%INSTALLER%" --version >nul 2>nul
 if "%ERRORLEVEL%"=="0" goto have_uv
 
@@ -62,17 +58,17 @@ goto end
 :download_uv
 set "FAILURE=no_network"
 rem The checksum vouches for the file, and many networks block the check for revoked certificates.
-curl.exe --fail --location --progress-bar --connect-timeout 30 --ssl-no-revoke --output uv.zip "%ADDRESS%"
+curl.exe --fail --location --progress-bar --connect-timeout 30 --ssl-no-revoke --output uv.zip "%windows-x86_64.address%"
 if "%ERRORLEVEL%"=="23" set "FAILURE=no_space"
 if "%ERRORLEVEL%"=="9009" set "FAILURE=wrong_processor"
 if not "%ERRORLEVEL%"=="0" exit /b
 set "FAILURE=changed"
-certutil.exe -hashfile uv.zip SHA256 | find "%CHECKSUM%" >nul
+certutil.exe -hashfile uv.zip SHA256 | find "%windows-x86_64.sha256%" >nul
 if not "%ERRORLEVEL%"=="0" exit /b
 set "FAILURE=no_space"
 tar.exe -xf uv.zip
 if not "%ERRORLEVEL%"=="0" exit /b
-move /y "uv-%VERSION%.data\scripts\uv.exe" "%INSTALLER%" >nul
+move /y "uv-%uv.version%.data\scripts\uv.exe" "%INSTALLER%" >nul
 set "FAILURE="
 exit /b
 

@@ -31,10 +31,10 @@ data=${TONGUEMAP_HOME:-$data}
 setup="$data/setup"
 (umask 077 && mkdir -p "$setup") || fail "The folder $data cannot be written to: check its disk and its permissions."
 
-# The pipe's subshell would keep the variables to itself, so the line is read from a here-document.
-read -r _ version checksum address <<END
-$(grep "^$system " "$root/scripts/uv.pins")
-END
+pin() {
+    sed -n "s/^$1=//p" "$root/scripts/uv.pins"
+}
+version=$(pin uv.version) checksum=$(pin "$system.sha256") address=$(pin "$system.address")
 uv="$setup/uv-$version"
 if ! "$uv" --version >/dev/null 2>&1; then
     for tool in curl unzip; do

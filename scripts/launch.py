@@ -35,7 +35,7 @@ def one_at_a_time(lock_file: Path) -> Iterator[None]:
 
 def set_up(uv: Path, data: Path) -> Environment:
     folder, pins = data / "env", ROOT / "requirements.txt"
-    environment = Environment(folder, [uv, "venv", "--no-project", "--python", sys.executable, folder])
+    environment = Environment(folder, [uv, "venv", "-q", "--no-project", "--python", sys.executable, folder])
     install: list[str | Path] = [uv, "pip", "sync", "--no-build", "--python", environment.python, pins.name]
     with one_at_a_time(data / "setup" / "lock"):
         environment.provide(pins.name, pins.read_bytes(), install)

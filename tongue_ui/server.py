@@ -2,16 +2,19 @@
 
 import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import streamlit as st
 
+from tongue_core.errors import TongueMapError
+from tongue_core.jobs import warming
 from tongue_core.runtime import entrance, worker
 
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
     """The port is already listening, so a browser that is quick only waits."""
+    threading.Thread(target=_warm_up, daemon=True).start()
     port = st.get_option("server.port")
     entrance.note_serving(port)
     link = entrance.link(port)
@@ -25,3 +28,9 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         threading.Thread(target=entrance.open_browser, args=(link,), daemon=True).start()
     yield
     worker.stop_own()
+
+
+def _warm_up() -> None:
+    """A failure here is told when an answer is asked for."""
+    with suppress(TongueMapError):
+        worker.call(warming.load_networks)

@@ -1,6 +1,6 @@
 """TongueMap.command and the real uv, with a server on loopback in the place of every download.
 
-The libraries and TongueMap itself are tiny stand-ins. scripts/other_systems.py runs TongueMap.bat.
+The libraries and TongueMap itself are tiny stand-ins. scripts/other_systems runs TongueMap.bat.
 """
 
 import hashlib
@@ -76,7 +76,8 @@ class Laptop:
         self.pin_uv(address, checksum)
 
     def pin_uv(self, address, checksum):
-        (self.project / "scripts" / "uv.pins").write_text(f"{SYSTEM} 1 {checksum} {address}/uv.whl\n")
+        pins = f"uv.version=1\n{SYSTEM}.sha256={checksum}\n{SYSTEM}.address={address}/uv.whl\n"
+        (self.project / "scripts" / "uv.pins").write_text(pins)
 
     def replace_program(self, name, script):
         (self.programs / name).write_text(f"#!/bin/sh\n{script}\n")

@@ -37,11 +37,16 @@ def link(port: int, **query: str) -> str:
     return f"http://127.0.0.1:{port}/?{urlencode({**query, SECRET_PARAMETER: secret()})}"
 
 
-def open_browser(address: str) -> None:
-    """By way of a private file, because any account can read the command that starts a browser."""
+def opening_page(address: str) -> Path:
+    """A private file that leads on to the address."""
     page = _folder() / "open.html"
     write_atomically(page, _OPENING_PAGE.format(link=html.escape(address)).encode(), durable=False)
-    webbrowser.open(page.resolve().as_uri())
+    return page.resolve()
+
+
+def open_browser(address: str) -> None:
+    """By way of a file, because any account can read the command that starts a browser."""
+    webbrowser.open(opening_page(address).as_uri())
 
 
 def wait_for_turn_to_start() -> None:

@@ -17,8 +17,9 @@ from typing import ParamSpec, TypeVar
 import psutil
 from filelock import FileLock, Timeout
 from loky import ProcessPoolExecutor
+from loky.process_executor import ShutdownExecutorError
 
-from tongue_core.errors import TongueMapError
+from tongue_core.errors import Cancelled, TongueMapError
 from tongue_core.runtime.error_log import explain
 from tongue_core.runtime.files import private_folder
 from tongue_core.runtime.paths import data_folder
@@ -48,6 +49,8 @@ class Worker:
             executor = self._started()
             try:
                 return executor.submit(_explaining_failure, partial(function, *args, **kwargs)).result()
+            except ShutdownExecutorError as error:
+                raise Cancelled("TongueMap is stopping.") from error
             except BrokenExecutor:
                 with self._changing:
                     if self._executor is executor:

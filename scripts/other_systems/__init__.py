@@ -1,0 +1,1 @@
+"""Checks of the Windows build and of other browsers, which are too slow for every commit."""
