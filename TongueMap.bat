@@ -8,7 +8,7 @@ rem On an ARM processor, Windows 11 runs the x86-64 build, which is the only one
 if "%PROCESSOR_ARCHITECTURE%%PROCESSOR_ARCHITEW6432%"=="x86" goto wrong_processor
 
 set "DATA=%LOCALAPPDATA%\TongueMap"
-if defined TONGUEMAP_HOME set "DATA=%TONGUEMAP_HOME%"
+if defined TONGUEMAP_HOME for %%h in ("%TONGUEMAP_HOME%") do set "DATA=%%~fh"
 set "SETUP=%DATA%\setup"
 if not exist "%SETUP%" mkdir "%SETUP%"
 if not exist "%SETUP%" goto no_space

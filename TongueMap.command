@@ -28,8 +28,9 @@ case "$(uname -s) $(uname -m)" in
     *) fail "This kind of processor or system, $(uname -sm), is not supported: see docs/install.md for those that are." ;;
 esac
 data=${TONGUEMAP_HOME:-$data}
+(umask 077 && mkdir -p "$data/setup") || fail "The folder $data cannot be written to: check its disk and its permissions."
+data=$(cd "$data" && pwd)
 setup="$data/setup"
-(umask 077 && mkdir -p "$setup") || fail "The folder $data cannot be written to: check its disk and its permissions."
 
 pin() {
     sed -n "s/^$1=//p" "$root/scripts/uv.pins"

@@ -40,7 +40,7 @@ def link(port: int, **query: str) -> str:
 def opening_page(address: str) -> Path:
     """A private file that leads on to the address."""
     page = _folder() / "open.html"
-    write_atomically(page, _OPENING_PAGE.format(link=html.escape(address)).encode(), durable=False)
+    _keep(page, _OPENING_PAGE.format(link=html.escape(address)))
     return page.resolve()
 
 
@@ -61,7 +61,7 @@ def end_turn() -> None:
 def note_serving(port: int) -> None:
     """Say, for as long as this process lives, that it serves on the port."""
     _lock(_folder() / f"port-{port}.lock").acquire()
-    write_atomically(_folder() / "last-port", str(port).encode(), durable=False)
+    _keep(_folder() / "last-port", str(port))
     end_turn()
 
 
@@ -88,6 +88,12 @@ def _folder() -> Path:
 
 def _read(path: Path) -> str:
     return path.read_text(encoding="ascii", errors="ignore").strip() if path.is_file() else ""
+
+
+def _keep(path: Path, text: str) -> None:
+    """The usual start writes nothing, so that it works on a full disk, when a backup is most needed."""
+    if _read(path) != text.strip():
+        write_atomically(path, text.encode(), durable=False)
 
 
 @cache
