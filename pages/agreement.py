@@ -22,10 +22,12 @@ if not everyone and not diagnoses:
         "label",
     )
 
-summary, scores = st.container(), st.container()
+summary = st.container()
+listed, figures = st.tabs(["Disagreements", "Figures"])
+scores = figures.container()
 readers, by_dots = None, False
 if everyone:
-    with st.expander("Choose what to compare"):
+    with figures.expander("Choose what to compare"):
         by_dots = st.radio("Count", ["Pixels", "Dots"], horizontal=True) == "Dots"
         readers = st.selectbox(
             "Readers",
@@ -49,8 +51,8 @@ with scores:
     style_tables()
     show_tables(*agreement_tables(study, readers, by_dots=by_dots))
 
-st.subheader("Disagreements")
-if disputes := open_disputes(everyone, diagnoses):
-    show_disputes(study, disputes)
-else:
-    st.success("No disagreement is waiting to be adjudicated.")
+with listed:
+    if disputes := open_disputes(everyone, diagnoses):
+        show_disputes(study, disputes)
+    else:
+        st.success("No disagreement is waiting to be adjudicated.")

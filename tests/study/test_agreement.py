@@ -4,6 +4,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from tongue_core.domain.classes import Label
 from tongue_core.domain.strokes import paint
+from tongue_core.metrics.intervals import Estimate
 from tongue_core.study import adjudication, agreement, readings
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.finishing_questions import next_question
@@ -51,6 +52,24 @@ def test_agreement_follows_a_revision_and_leaves_out_excluded_photos(study):
     exclude(study, 14, "Blurred")
     assert agreement.load_comparisons(study).agreement(Label.ABNORMAL).iou.value == 1
     assert disputed(study) == []
+
+
+def test_a_reading_of_lesions_only_is_compared_on_its_lesions_alone(study):
+    blue_only = np.where(band(0, 50) == Label.ABNORMAL, band(0, 50), np.uint8(Label.OTHER))
+    save_mask(study, reading(study, 13, "Reader B"), blue_only, "import")
+    comparisons = agreement.load_comparisons(study)
+    assert [comparisons.agreement(label).iou.count for label in (Label.ABNORMAL, Label.NORMAL)] == [2, 1]
+    assert comparisons.disputed_shares()[0] == 0.5
+
+    third = reading(study, 13, "Reader C", adjudicating=True)
+    adjudication.begin(study, third)
+    assert np.count_nonzero(paint(readings.load_log(study, third), SHAPE)[0] == Label.UNSURE) == 50
+    adjudication.side_with(study, third, get_photo(study, 13), ensure_reader(study, "Reader B").id, "uid")
+    assert np.array_equal(paint(readings.load_log(study, third), SHAPE), band(0, 50))
+
+
+def test_no_figure_is_a_negative_zero():
+    assert str(Estimate(-0.001, -0.004, 0.1, 5, 5)) == "0.00 (0.00 to 0.10)"
 
 
 def test_two_of_three_readers_can_be_compared(study):

@@ -128,6 +128,8 @@ def test_two_classes_become_one_everywhere_and_history_stays(study):
     with pytest.raises(TongueMapError, match="diagnosed as 'scc'"):
         diagnoses.set_classes(study, ["oscc", "normal"], ["oscc"])
 
+    with pytest.raises(TongueMapError, match="means referral"):
+        diagnoses.merge_classes(study, "scc", "normal")
     assert diagnoses.merge_classes(study, "SCC", "oscc") == 1
     assert truth(study) == "oscc" and diagnoses.diagnosing_reading(study, 1) == Reading(1, A)
     assert diagnoses.study_diagnoses(study).classes == ("oscc", "normal")

@@ -100,6 +100,9 @@ def side_with(study: Study, reading: Reading, photo: Photo, reader_id: int, uid:
         current = paint(log, (photo.height, photo.width))
         their_mask = readings.load_mask(study, revision_id)
         settled = np.where(current == Label.UNSURE, their_mask, current)
+        if Label.NORMAL in current and Label.NORMAL not in their_mask:
+            # They marked lesions only, so what they did not take for one is normal mucosa.
+            settled[(current == Label.UNSURE) & (their_mask == Label.OTHER)] = Label.NORMAL
         marks = standing_marks(log, current)
         # Their details come too, for a lesion that has none yet.
         regions = cv2.connectedComponents((settled == Label.ABNORMAL).astype(np.uint8))[1]
@@ -112,7 +115,15 @@ def side_with(study: Study, reading: Reading, photo: Photo, reader_id: int, uid:
 
 def _agreed(paintings: list[Entry]) -> Entry:
     """With the first reader's boxes and marks, which stand wherever they are still blue."""
-    first, *others = (decode_mask(each.mask_png or b"") for each in paintings)
-    agreed = np.where(np.any([mask != first for mask in others], axis=0), np.uint8(Label.UNSURE), first)
+    masks = np.stack([decode_mask(each.mask_png or b"") for each in paintings])
+    # A reading with no green says only where the lesions are, and leaves the rest to those that have some.
+    whole = [mask for mask in masks if Label.NORMAL in mask] or list(masks)
+    first, blue = masks[0], masks == Label.ABNORMAL
+    differing = (
+        (blue != blue[0]).any(axis=0)
+        | (masks == Label.UNSURE).any(axis=0)
+        | (np.stack(whole) != whole[0]).any(axis=0)
+    )
+    agreed = np.where(differing, np.uint8(Label.UNSURE), whole[0])
     boxes = intact_boxes(paintings[0].boxes, first, agreed)
     return replace(paintings[0], mask_png=encode_png(agreed), boxes=boxes)

@@ -33,13 +33,22 @@ class Comparisons:
         return len(self.photo_ids)
 
     def agreement(self, label: Label, *, by_dots: bool = False) -> Agreement:
-        return agreement.region_agreement(self.dots if by_dots else self.pixels, label, self.patient_ids)
+        compared = self._both_green | (label is Label.ABNORMAL)
+        matrices = self.dots if by_dots else self.pixels
+        return agreement.region_agreement(matrices[compared], label, self.patient_ids[compared])
 
     def disputed_shares(self) -> Array:
         """The part of what either reader painted that the two painted differently."""
-        painted = self.pixels.sum(axis=(1, 2)) - self.pixels[:, Label.OTHER, Label.OTHER]
-        differing = self.pixels.sum(axis=(1, 2)) - np.trace(self.pixels, axis1=1, axis2=2)
+        pixels = self.pixels.copy()
+        pixels[~self._both_green, : Label.ABNORMAL, : Label.ABNORMAL] = 0
+        painted = pixels.sum(axis=(1, 2)) - pixels[:, Label.OTHER, Label.OTHER]
+        differing = pixels.sum(axis=(1, 2)) - np.trace(pixels, axis1=1, axis2=2)
         return differing / np.maximum(painted, 1)
+
+    @property
+    def _both_green(self) -> Array:
+        """A reading with no green marks lesions only, so it cannot agree or differ about the rest."""
+        return self.pixels[:, Label.NORMAL, :].any(axis=1) & self.pixels[:, :, Label.NORMAL].any(axis=1)
 
 
 @dataclass(frozen=True)

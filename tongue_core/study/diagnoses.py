@@ -63,6 +63,11 @@ def merge_classes(study: Study, name: str, into: str) -> int:
         old, new = known_class(study, name), known_class(study, into)
         if old == new:
             raise TongueMapError("Merging needs two different classes: choose two.")
+        known = study_diagnoses(study)
+        if old in known.referable and new not in known.referable:
+            raise TongueMapError(
+                f"{old!r} means referral and {new!r} does not: make them agree before merging."
+            )
         changed = study.value(
             "SELECT count(*) FROM photos JOIN diagnoses ON diagnoses.id = diagnosis_id WHERE diagnosis = ?",
             (old,),
@@ -93,7 +98,6 @@ def merge_classes(study: Study, name: str, into: str) -> int:
         )
         merged = {was: new if became == old else became for was, became in merged_classes(study).items()}
         study.set_setting("merged_classes", {**merged, old: new})
-        known = study_diagnoses(study)
         set_classes(study, *([each for each in names if each != old] for names in astuple(known)))
         return changed
 
