@@ -48,7 +48,8 @@ class Comparisons:
     @property
     def _both_green(self) -> Array:
         """A reading with no green marks lesions only, so it cannot agree or differ about the rest."""
-        return self.pixels[:, Label.NORMAL, :].any(axis=1) & self.pixels[:, :, Label.NORMAL].any(axis=1)
+        first, second = self.pixels[:, Label.NORMAL, :], self.pixels[:, :, Label.NORMAL]
+        return np.minimum(first.sum(axis=1), second.sum(axis=1)) > 0
 
 
 @dataclass(frozen=True)
