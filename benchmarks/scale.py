@@ -33,7 +33,20 @@ from tongue_core.study import background
 from tongue_core.study.store import Study
 
 SHAPE, LARGE_SHAPE, LARGE_EVERY = (120, 160), (4000, 6000), 500
-PAGES = ("", "photos", "label", "agreement", "train", "point_map", "screening", "review", "metrics", "study")
+PAGES = (
+    "",
+    "patient",
+    "patient?patient=1",
+    "photos",
+    "label",
+    "agreement",
+    "train",
+    "point_map",
+    "screening",
+    "review",
+    "metrics",
+    "study",
+)
 _PAGE_READY = "document.querySelector('[data-test-script-state=notRunning] h1')"
 _DESK_READY = """[...document.querySelectorAll('[data-testid=stMain] *')].some(
     (host) => host.shadowRoot?.querySelector('#desk[aria-busy=false][data-photo]'))"""

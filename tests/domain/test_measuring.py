@@ -69,6 +69,7 @@ def test_change_is_claimed_only_beyond_its_uncertainty():
 def test_alignment_narrows_the_range_but_points_set_by_hand_do_not():
     earlier, later = measured(50), measured(58)
     assert change_between(earlier, later, zoom(1)).verdict is Verdict.GROWN
+    assert "scales alone" in change_between(earlier, measured(58, middle=(330, 150)), zoom(1)).reason
     by_hand = Alignment(zoom(1).source, zoom(1).target, verified=False)
     assert change_between(earlier, later, by_hand).verdict is Verdict.NO_CHANGE
 

@@ -86,7 +86,7 @@ def change_between(earlier: Measurement, later: Measurement, alignment: Alignmen
     outlines = math.hypot(*(_outline_error(each) for each in both))
     scales = math.hypot(*(_scale_error(each) for each in both))
     by_scale = math.log(after / before)
-    stretch = _stretch(earlier.lesion, alignment) if alignment and alignment.verified else None
+    stretch = _stretch(earlier.lesion, later.lesion, alignment) if alignment and alignment.verified else None
     if stretch is None:
         return _judged(by_scale, math.hypot(outlines, scales), "from the scales alone")
     by_tissue = math.log(later.lesion.area_pixels / earlier.lesion.area_pixels / stretch)
@@ -113,8 +113,8 @@ def _scale_error(measurement: Measurement) -> float:
     return math.hypot(VIEW_ERROR, 2 * TYPED_ERROR_MM / typed if typed else RULER_ERROR)
 
 
-def _stretch(lesion: OutlinedLesion, alignment: Alignment) -> float | None:
-    """How much larger the lesion's tissue is in the later photo. None if none near it was aligned."""
+def _stretch(lesion: OutlinedLesion, later: OutlinedLesion, alignment: Alignment) -> float | None:
+    """How much larger the lesion's tissue is in the later photo. None if that tissue was not aligned."""
     left, top, right, bottom = lesion.box
     middle = np.array([left + right, top + bottom]) / 2
     reach = max(1.5 * max(right - left, bottom - top), np.ptp(alignment.source, axis=0).max() / 4)
@@ -122,7 +122,11 @@ def _stretch(lesion: OutlinedLesion, alignment: Alignment) -> float | None:
         return None
     step = max(1, round(math.sqrt(lesion.area_pixels / 200)))
     inside = np.argwhere(lesion.patch[::step, ::step])[:, ::-1] * step + (left, top)
-    ratio = alignment.area_ratio(np.vstack([inside, lesion.anchor]))
+    inside = np.vstack([inside, lesion.anchor])
+    # The lips and cheeks can align while the tongue between them has moved.
+    if not any(map(later.contains, alignment.carry(inside).tolist())):
+        return None
+    ratio = alignment.area_ratio(inside)
     return ratio if ratio > 0 else None
 
 

@@ -3,21 +3,27 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path, PurePosixPath
 
 from tongue_core.domain.arrays import Mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.encoding import encode_png
+from tongue_core.domain.outlined import OutlinedLesion
 from tongue_core.domain.progress import Progress, silent
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.destinations import new_folder, outside
-from tongue_core.formats import coco, label_pictures, labelme, legends
+from tongue_core.exchange.lesion_table import LesionTable
+from tongue_core.formats import coco, label_pictures, labelme, legends, yolo
 from tongue_core.formats.annotations import Layer
 from tongue_core.formats.spreadsheet import csv_bytes
 from tongue_core.runtime.files import write_atomically
 from tongue_core.study.background import task
+from tongue_core.study.conditions import INCLUDED
+from tongue_core.study.imports import has_burned_in_text
+from tongue_core.study.lesions import lesion_types
 from tongue_core.study.people import patient_study_id
 from tongue_core.study.photos import Photo, load_pixels, select_photos
 from tongue_core.study.readings import load_mask
@@ -30,6 +36,41 @@ class LabelFormat(StrEnum):
     MASKS = "masks"
     COCO = "coco"
     LABELME = "labelme"
+    YOLO = "yolo"
+
+
+class _Labels:
+    """Writes each photo's ground truth in one format, and at the end whatever the whole set needs."""
+
+    def __init__(self, folder: Path, label_format: LabelFormat, types: Sequence[str]) -> None:
+        self._folder, self._format = folder, label_format
+        self._document, self._names = coco.new_document(), yolo.class_names(types)
+
+    def add(self, stem: str, mask: Mask, lesions: Sequence[OutlinedLesion]) -> None:
+        match self._format:
+            case LabelFormat.MASKS:
+                self._write(f"labels/{stem}.png", label_pictures.write(mask))
+            case LabelFormat.COCO:
+                coco.add(self._document, layers_of(mask, lesions), mask.shape, f"{stem}.png")
+            case LabelFormat.LABELME:
+                shapes = labelme.write(layers_of(mask, lesions), mask.shape, f"../photos/{stem}.png")
+                self._write(f"labels/{stem}.json", json.dumps(shapes).encode())
+            case LabelFormat.YOLO:
+                self._write(
+                    f"labels/{stem}.txt", yolo.write(layers_of(mask, lesions), mask.shape, self._names)
+                )
+
+    def finish(self) -> None:
+        match self._format:
+            case LabelFormat.MASKS:
+                self._write(legends.OUR_FILE, legends.OUR_TEXT)
+            case LabelFormat.COCO:
+                self._write(COCO_FILE, json.dumps(self._document).encode())
+            case LabelFormat.YOLO:
+                self._write("data.yaml", yolo.write_names(self._names))
+
+    def _write(self, name: str, data: bytes) -> None:
+        write_atomically(self._folder / name, data, durable=False)
 
 
 @task
@@ -41,46 +82,56 @@ def export_study(
     keep_names: bool = False,
     progress: Progress = silent,
 ) -> str:
-    """Write `photos/`, `photos.csv` and the labels. Excluded photos and drafts stay behind."""
+    """Write the photos, their labels and two tables. Excluded photos and drafts stay behind."""
     label_format = LabelFormat(label_format)
-    photos = select_photos(study, "excluded IS NULL")
+    included = select_photos(study, INCLUDED)
+    photos = [photo for photo in included if not has_burned_in_text(study, photo)]
+    left_out = len(included) - len(photos)
+    named = f" Left out until cropped, since their pixels name the patient: {left_out:,}." if left_out else ""
     if not photos:
-        raise TongueMapError("The study has no photos to export: import some first.")
-    stems = _own_stems(photos) if keep_names else [photo.study_id for photo in photos]
-    document = coco.new_document()
+        raise TongueMapError(f"The study has no photos to export.{named or ' Import some first.'}")
+    own_stems = _own_stems(photos) if keep_names else [photo.study_id for photo in photos]
+    stems = {photo.id: stem for photo, stem in zip(photos, own_stems, strict=True)}
+    lesions = LesionTable(study, keep_names)
     with new_folder(outside(study, destination)) as folder:
-        for done, (photo, stem) in enumerate(zip(photos, stems, strict=True)):
+        labels = _Labels(folder, label_format, lesion_types(study))
+        for done, photo in enumerate(sorted(photos, key=lambda photo: photo.patient_id)):
             progress(done / len(photos), f"Exporting photo {done + 1} of {len(photos)}")
-            write_atomically(
-                folder / "photos" / f"{stem}.png", encode_png(load_pixels(study, photo)), durable=False
-            )
-            if photo.revision_id is None:
-                continue
-            mask = load_mask(study, photo.revision_id)
-            if label_format is LabelFormat.MASKS:
-                write_atomically(folder / "labels" / f"{stem}.png", label_pictures.write(mask), durable=False)
-            elif label_format is LabelFormat.LABELME:
-                shapes = labelme.write(layers_of(mask), mask.shape, f"../photos/{stem}.png")
-                write_atomically(
-                    folder / "labels" / f"{stem}.json", json.dumps(shapes).encode(), durable=False
-                )
-            else:
-                coco.add(document, layers_of(mask), mask.shape, f"{stem}.png")
-        if label_format is LabelFormat.COCO:
-            write_atomically(folder / COCO_FILE, json.dumps(document).encode())
-        elif label_format is LabelFormat.MASKS:
-            write_atomically(folder / legends.OUR_FILE, legends.OUR_TEXT)
-        write_atomically(folder / "photos.csv", _table(photos, stems, keep_names))
+            file = f"{stems[photo.id]}.png"
+            pixels = encode_png(load_pixels(study, photo))
+            write_atomically(folder / _shelf(photo, label_format) / file, pixels, durable=False)
+            if photo.revision_id:
+                labels.add(stems[photo.id], load_mask(study, photo.revision_id), lesions.add(photo, file))
+        labels.finish()
+        write_atomically(folder / "photos.csv", _table(photos, own_stems, keep_names))
+        write_atomically(folder / "lesions.csv", lesions.csv())
     labelled = sum(photo.revision_id is not None for photo in photos)
-    return f"Exported {counted(len(photos), 'photo')}, {labelled:,} with labels, to {destination}."
+    return f"Exported {counted(len(photos), 'photo')}, {labelled:,} with labels, to {destination}.{named}"
 
 
-def layers_of(mask: Mask) -> list[Layer]:
-    """Other is written out only where there is no normal, as a reader would then have to guess the rest."""
-    layers = {label.word: mask == label for label in (Label.NORMAL, Label.ABNORMAL, Label.UNSURE)}
-    if not layers[Label.NORMAL.word].any():
-        layers[Label.OTHER.word] = mask == Label.OTHER
-    return [Layer(name, pixels) for name, pixels in layers.items() if pixels.any()]
+def layers_of(mask: Mask, lesions: Sequence[OutlinedLesion] = ()) -> list[Layer]:
+    """A layer for each lesion that is a box or has a type, and one for the rest of each class.
+
+    Other is written out only where there is no normal, as a reader would then have to guess the rest.
+    """
+    rest = {label.word: mask == label for label in (Label.NORMAL, Label.ABNORMAL, Label.UNSURE)}
+    if not rest[Label.NORMAL.word].any():
+        rest[Label.OTHER.word] = mask == Label.OTHER
+    own = []
+    for lesion in lesions:
+        # A box that was joined to other shapes is no longer one box.
+        box = lesion.box if lesion.is_box and lesion.patch.all() else None
+        if box or lesion.details.type:
+            own.append(Layer(Label.ABNORMAL.word, lesion.pixels(mask.shape), lesion.details.type, box))
+            rest[Label.ABNORMAL.word][own[-1].pixels] = False
+    return [*(Layer(name, pixels) for name, pixels in rest.items() if pixels.any()), *own]
+
+
+def _shelf(photo: Photo, label_format: LabelFormat) -> str:
+    """YOLO takes any photo in images/ that has no label file for a healthy one, so unread ones lie apart."""
+    if label_format is LabelFormat.YOLO:
+        return "images" if photo.revision_id else "unlabelled"
+    return "photos"
 
 
 def _own_stems(photos: list[Photo]) -> list[str]:
@@ -106,10 +157,16 @@ def _table(photos: list[Photo], stems: list[str], keep_names: bool) -> bytes:
             # Further columns are free text, and may well hold a name.
             own = {
                 "visit": photo.visit,
+                "date": photo.date,
+                "site": photo.site,
+                "mm_per_pixel": photo.mm_per_pixel,
                 "captured": photo.captured_at,
                 "consent": ("no", "yes")[photo.consented],
             }
-            row |= {**own, "study id": photo.study_id, **photo.columns}
+            row |= {**own, "study id": photo.study_id}
+            for heading, value in photo.columns.items():
+                # A photo can have both a site in the mouth and a column that names its hospital.
+                row[heading if row.get(heading) is None else f"{heading} (column)"] = value
         rows.append(row)
     header = list(dict.fromkeys(heading for row in rows for heading in row))
     return csv_bytes(header, ([row.get(heading) for heading in header] for row in rows))

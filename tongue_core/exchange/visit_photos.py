@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO
 
+from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import staging
 from tongue_core.exchange.import_choices import ImportChoices
@@ -36,7 +37,11 @@ def add_visit_photos(
     known = {photo.id for photo in _photos_of(study, code)}
     folder = staging.new_staging(study)
     try:
-        plan = import_files(study, staging.stage(folder, uploads), choices=ImportChoices(patient=code))
+        plan = import_files(
+            study,
+            staging.stage(folder, uploads),
+            choices=ImportChoices(patient=code, no_table=True, no_labels=True, no_sides=True),
+        )
     finally:
         staging.discard(study, folder.name)
     added = [photo for photo in _photos_of(study, code) if photo.id not in known]
@@ -45,6 +50,8 @@ def add_visit_photos(
             set_date(study, photo.id, date.isoformat() if date else photo.day or str(datetime.date.today()))
             set_site(study, photo.id, site or photo.site)
     problems = [*plan.refused, *plan.left_out, *plan.notes, *near_copies.about_excluded(plan.excluded)]
+    if plan.withdrawn:
+        problems.append(f"Left out, as erased from this study before: {counted(plan.withdrawn, 'photo')}.")
     return AddedVisit(added, problems)
 
 

@@ -35,7 +35,7 @@ class Room:
     whole_photos: int
 
 
-_ROOMS = (Room("wide", 4, 12, 4), Room("shared", 3, 4, 4), Room("tight", 2, 3, 0), Room("columns", 1, 2, 0))
+_ROOMS = (Room("wide", 4, 12, 4), Room("shared", 3, 5, 4), Room("tight", 2, 3, 0), Room("columns", 1, 2, 0))
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def note_html(
     room = _ROOMS[sum(len(summary.records) > most for most in (1, 2, 4))]
     latest = summary.visits[-1]
     diagnoses = {
-        f"{visit.title}: {phrase}": None
+        f"{visit.title}, {phrase}": None
         for visit in summary.visits
         for photo in visit.photos
         if (phrase := patient_summary.diagnosis_phrase(study, photo))

@@ -66,6 +66,11 @@ class LesionRecord:
     def title(self) -> str:
         return f"Lesion {self.number}: {self.description}" if self.description else f"Lesion {self.number}"
 
+    def as_on(self, sighting: Sighting) -> OutlinedLesion:
+        """The lesion on that photo, with what was left unsaid there taken from its other photos."""
+        details = LesionDetails.from_json(self.details.to_json() | sighting.lesion.details.to_json())
+        return replace(sighting.lesion, details=details)
+
     def shares_a_photo(self, other: "LesionRecord") -> bool:
         return bool({one.photo.id for one in self.sightings} & {one.photo.id for one in other.sightings})
 
@@ -119,8 +124,15 @@ def join_lesions(study: Study, record: LesionRecord, into: LesionRecord) -> None
         raise TongueMapError("Only lesions on different photos of one patient can be the same lesion.")
     with study.transaction():
         uid = lasting_uid(study, into)
-        for sighting in record.sightings:
-            correct_lesion(study, sighting.photo, sighting.lesion, uid=uid)
+        for own, other in ((record, into), (into, record)):
+            # Filters and scores go by each photo's own details, so fill in what one side lacks.
+            lacking = {
+                name: getattr(other.details, name)
+                for name in ("type", "site", "side")
+                if getattr(other.details, name) and not getattr(own.details, name)
+            }
+            for sighting in own.sightings:
+                correct_lesion(study, sighting.photo, sighting.lesion, uid=uid, **lacking)
         study.write(
             "UPDATE biopsies SET lesion_uid = ? WHERE patient_id = ? AND lesion_uid = ?",
             (uid, record.patient_id, record.uid),

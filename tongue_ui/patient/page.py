@@ -1,4 +1,4 @@
-"""The frame of the Patient page, and its four views."""
+"""The frame of the Patient page, and its views."""
 
 import streamlit as st
 
@@ -14,9 +14,10 @@ from tongue_ui.navigation import go_to
 from tongue_ui.patient import adding, comparing, finding, lesions, visits
 from tongue_ui.widgets.blinding_switch import blinding_switch
 from tongue_ui.widgets.outcomes import show_outcome
+from tongue_ui.widgets.patient_form import patient_form
 from tongue_ui.widgets.text import plain
 
-LESIONS, VISITS, COMPARE, NOTE = VIEWS = ("Lesions", "Visits", "Compare", "Note")
+LESIONS, VISITS, COMPARE, NOTE, ABOUT = VIEWS = ("Lesions", "Visits", "Compare", "Note", "About")
 
 
 def render(study: Study) -> None:
@@ -46,7 +47,10 @@ def render(study: Study) -> None:
         if summary.hidden or (reader_id and not blinding.reads_blind(study, reader_id)):
             blinding_switch(study)
     show_outcome()
-    if not summary.visits:
+    if view == ABOUT:
+        with st.container(width=640):
+            patient_form(study, summary.patient)
+    elif not summary.visits:
         st.info("This patient has no photos, or only excluded ones. Add today's.")
     elif view == NOTE:
         _note(study, summary, reader_id)

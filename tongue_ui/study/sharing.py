@@ -15,7 +15,12 @@ from tongue_ui.study.jobs import run_job
 from tongue_ui.widgets.outcomes import conclude
 from tongue_ui.widgets.typed_paths import ask_destination, take_destination
 
-_FORMATS = {"Colour masks": LabelFormat.MASKS, "COCO": LabelFormat.COCO, "labelme": LabelFormat.LABELME}
+_FORMATS = {
+    "Colour masks": LabelFormat.MASKS,
+    "COCO": LabelFormat.COCO,
+    "labelme": LabelFormat.LABELME,
+    "YOLO": LabelFormat.YOLO,
+}
 
 
 def export(study: Study) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tongue_core.errors import TongueMapError
+from tongue_core.exchange import lesion_table
 from tongue_core.exchange.import_choices import ImportChoices
 from tongue_core.exchange.incoming.found import Found, Scan, either
 from tongue_core.exchange.incoming.matching import NameIndex, Whereabouts
@@ -37,6 +38,8 @@ def read_tables(
     for file in chosen if given or not choices.no_table else []:
         try:
             table = read_table(file.read(MAX_TEXT_BYTES), file.name)
+            if not given and lesion_table.recognises(table):
+                continue
             meanings = column_meanings(table, choices.columns, classes)
             if (
                 not given
