@@ -12,10 +12,11 @@ if empty or not session.current_reader():
 if empty:
     stop_with_next_step("There are no photos to label yet. Add some first.", "photos")
 
-photo = st.query_params.get("photo", "")
+photo, patient = (st.query_params.get(name, "") for name in ("photo", "patient"))
 show_desk(
     study,
     session.require_reader(),
     int(photo) if photo.isdecimal() else None,
     adjudication="adjudicate" in st.query_params,
+    patient_id=int(patient) if patient.isdecimal() else None,
 )

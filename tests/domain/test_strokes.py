@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from tongue_core.domain.classes import Label
 from tongue_core.domain.contours import contours
-from tongue_core.domain.strokes import Action, Entry, in_effect, mask_entry, paint
+from tongue_core.domain.marks import standing_marks
+from tongue_core.domain.strokes import Action, Entry, Mark, in_effect, mask_entry, paint
 
 SHAPE = (90, 120)
 UNDO, REDO = Entry(Action.UNDO), Entry(Action.REDO)
@@ -72,3 +73,16 @@ def test_contours_give_back_the_mask(seed):
     for label, paths in contours(mask).items():
         cv2.fillPoly(drawn, [np.reshape(path, (-1, 2)).astype(np.int32) for path in paths], int(label))
     assert np.array_equal(drawn, mask)
+
+
+def test_a_corrected_outline_takes_the_place_of_the_first_and_keeps_its_mark():
+    def strip(left, **more):
+        return Entry(Action.OUTLINE, Label.ABNORMAL, ((left, 10), (90, 10), (90, 40), (left, 40)), **more)
+
+    first = strip(10, marks=(Mark("m", 20, 20, {"type": "ulcer"}),))
+    log = [dab(Label.NORMAL, 20, 20), first, strip(50, replaces=(first.uid,))]
+    mask = paint(log, SHAPE)
+    assert (mask[20, 20], mask[20, 70]) == (Label.NORMAL, Label.ABNORMAL)
+    (mark,) = standing_marks(log, mask)
+    assert mark.details == {"type": "ulcer"} and mark.x > 50
+    assert paint([*log, UNDO], SHAPE)[20, 20] == Label.ABNORMAL

@@ -9,7 +9,7 @@ import numpy as np
 from tongue_core.domain.arrays import Mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.lesions import Box
-from tongue_core.domain.strokes import Action, Entry, Mark, box_pixels, in_effect, paint
+from tongue_core.domain.strokes import Action, Entry, Mark, box_pixels, in_effect, paint, replay
 
 STILL_A_BOX = 0.9
 """With less than this share of it left blue, the reader has shaped a box into an outline, or removed it."""
@@ -19,7 +19,7 @@ def standing_boxes(log: Iterable[Entry], mask: Mask) -> tuple[Box, ...]:
     """Cut to the photo. `mask` is what the log paints, in the photo's own pixels."""
     height, width = mask.shape
     boxes: list[Box] = []
-    for entry in _since_replaced(log):
+    for entry in _since_replaced(in_effect(log)):
         if entry.laid_boxes:
             boxes += intact_boxes(entry.laid_boxes, paint([entry], (height, width)), mask)
     cut = np.clip(np.reshape(boxes, (-1, 4)), 0, (width, height) * 2).astype(float)
@@ -38,7 +38,8 @@ def intact_boxes(boxes: Iterable[Box], before: Mask, after: Mask) -> tuple[Box, 
 
 def standing_marks(log: Iterable[Entry], mask: Mask) -> tuple[Mark, ...]:
     """Oldest first. A mark whose point was painted over moves into what is left of its lesion."""
-    entries = _since_replaced(log)
+    # With the outlines that were corrected since, as a mark may have been set in one of them.
+    entries = _since_replaced(replay(log)[0])
     latest = {mark.key: (step, mark) for step, entry in enumerate(entries) for mark in entry.marks}
     blue = mask == Label.ABNORMAL
     marks = []
@@ -59,7 +60,6 @@ def standing_marks(log: Iterable[Entry], mask: Mask) -> tuple[Mark, ...]:
     return tuple(marks)
 
 
-def _since_replaced(log: Iterable[Entry]) -> list[Entry]:
-    entries = in_effect(log)
+def _since_replaced(entries: list[Entry]) -> list[Entry]:
     replaced = [step for step, entry in enumerate(entries) if entry.action is Action.REPLACE]
     return entries[max(replaced, default=0) :]

@@ -14,6 +14,7 @@ from tongue_core.domain.classes import Label
 from tongue_core.domain.lesion_details import LesionDetails
 from tongue_core.domain.lesions import Box, Outline
 from tongue_core.domain.measuring import Size, measure
+from tongue_core.domain.strokes import Mark
 
 SPECK_SHARE = 2e-5
 """An undescribed region under this share of the photo is a slip of the brush or a trace of compression."""
@@ -33,6 +34,8 @@ class OutlinedLesion:
     """(height, width) booleans, with no empty border."""
     is_box: bool = False
     details: LesionDetails = field(default_factory=LesionDetails)
+    marks: tuple[Mark, ...] = ()
+    """Of a reading that is under way: the marks to rewrite when the details change."""
 
     @property
     def box(self) -> Box:
@@ -115,6 +118,20 @@ def find_shapes(mask: Mask, boxes: Sequence[Box] = ()) -> list[OutlinedLesion]:
     for number, (left, top, width, height, _) in enumerate(stats[1:].tolist(), 1):
         shapes.append(OutlinedLesion(left, top, regions[top : top + height, left : left + width] == number))
     return sorted(shapes, key=lambda shape: (shape.top, shape.left))
+
+
+def point_inside(outline: Outline, shape: tuple[int, int]) -> Point | None:
+    """The point deepest inside an outline, on a photo of this `shape`. None if it lies off the photo.
+
+    >>> point_inside(((-9, 0), (3, 0), (3, 3), (-9, 3)), (3, 3))
+    (1.5, 1.5)
+    """
+    corners = np.floor(outline).astype(np.int32)
+    low, high = corners.min(axis=0).clip(0), np.minimum(corners.max(axis=0) + 1, shape[::-1])
+    if (high <= low).any():
+        return None
+    patch = cv2.fillPoly(np.zeros((high - low)[::-1], np.uint8), [corners - low], (1,)) > 0
+    return OutlinedLesion(int(low[0]), int(low[1]), patch).anchor if patch.any() else None
 
 
 def shape_at(shapes: Sequence[OutlinedLesion], point: Point) -> int | None:

@@ -69,13 +69,15 @@ class Entry:
     mask_png: bytes | None = None
     """At any resolution, stretched over the photo."""
     source: str = ""
-    """Where a mask came from."""
+    """Where a mask or an outline came from."""
     uid: str = field(default_factory=lambda: uuid.uuid4().hex)
     boxes: tuple[Box, ...] = ()
     """The blue parts of `mask_png` that are only boxes."""
     marks: tuple[Mark, ...] = ()
     """Any entry may carry marks, so that a lesion and its details can be undone in one step."""
     opinion: Opinion | None = None
+    replaces: tuple[str, ...] = ()
+    """The uids of entries that no longer paint while this one does: outlines that a click has corrected."""
 
     @property
     def laid_boxes(self) -> tuple[Box, ...]:
@@ -103,7 +105,9 @@ def replay(log: Iterable[Entry]) -> tuple[list[Entry], list[Entry]]:
 
 
 def in_effect(log: Iterable[Entry]) -> list[Entry]:
-    return replay(log)[0]
+    done = replay(log)[0]
+    replaced = {uid for entry in done for uid in entry.replaces}
+    return [entry for entry in done if entry.uid not in replaced]
 
 
 def painting_steps(log: Iterable[Entry]) -> list[Entry]:

@@ -1,14 +1,14 @@
 """A lesion's outline from a box. It runs a network, so a page goes through `worker.call_for_reader`."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
 from tongue_core.domain.arrays import Array, Rgb
-from tongue_core.domain.lesions import Outline
+from tongue_core.domain.lesions import Box, Outline
 from tongue_core.formats.given_photos import GivenPhoto, given_pixels
 from tongue_core.methods import box_outline
 from tongue_core.methods.box_outline import Part
-from tongue_core.networks.sam import Click
 from tongue_core.study.photos import get_photo, load_pixels
 from tongue_core.study.store import Study
 
@@ -23,7 +23,7 @@ def outline_lesion(
     """
     pixels = given_pixels(photo)
     shape = pixels.shape[0], pixels.shape[1]
-    prompt = box_outline.make_prompt(shape, box, [Click(x, y, bool(inside)) for x, y, inside in clicks])
+    prompt = box_outline.make_prompt(shape, box, clicks)
     return box_outline.filled(box_outline.trace(box_outline.encode(pixels, prompt.part), prompt), shape)
 
 
@@ -34,11 +34,19 @@ def warm_up(study: Study, photo_id: int) -> None:
 
 
 def outline_on_photo(
-    study: Study, photo_id: int, box: Sequence[float], clicks: Sequence[Click]
+    study: Study,
+    photo_id: int,
+    box: Box,
+    clicks: Sequence[tuple[float, float, bool]],
+    sight: float | None = None,
 ) -> list[Outline]:
-    """The outline of each piece of the lesion, on one of the study's photos."""
+    """The outline of each piece of the lesion, on one of the study's photos.
+
+    `sight` is the longer side of what the reader has on the screen. Zoomed in, SAM looks closer too.
+    """
     photo = get_photo(study, photo_id)
-    prompt = box_outline.make_prompt((photo.height, photo.width), box, clicks)
+    surroundings = box_outline.surroundings_in_sight(box, sight or math.inf)
+    prompt = box_outline.make_prompt((photo.height, photo.width), box, clicks, surroundings)
     return box_outline.trace(_embedding(study, photo_id, photo.sha256, prompt.part), prompt)
 
 

@@ -24,7 +24,8 @@ from tongue_core.networks.sam import Click
 
 SURROUNDINGS = 3
 """The part that SAM looks at is this many times the box's longer side."""
-THRESHOLD = -1.0
+LEAST_SURROUNDINGS = 1.7
+THRESHOLD = -0.5
 """SAM's own is 0, but a lesion fades at its edge and readers draw round the fading too."""
 OVERHANG = 0.05
 """How far the outline may pass each side of the box, as a share of the box."""
@@ -50,7 +51,7 @@ class Prompt:
 def make_prompt(
     shape: tuple[int, ...],
     box: Sequence[float],
-    clicks: Sequence[Click] = (),
+    clicks: Sequence[tuple[float, float, bool]] = (),
     surroundings: float = SURROUNDINGS,
 ) -> Prompt:
     """`shape` is the photo's height and width. The box's corners may come in either order.
@@ -60,25 +61,38 @@ def make_prompt(
     """
     limits = np.array(shape[::-1])
     try:
+        given = [Click(x, y, bool(inside)) for x, y, inside in clicks]
         x0, y0, x1, y1 = box
-        points = np.asarray_chkfinite([(x0, y0), (x1, y1), *(click[:2] for click in clicks)], float).clip(
+        points = np.asarray_chkfinite([(x0, y0), (x1, y1), *(click[:2] for click in given)], float).clip(
             0, limits
         )
     except (TypeError, ValueError) as error:
-        raise TongueMapError("A box is four numbers, x0, y0, x1 and y1, and a click is at two.") from error
+        raise TongueMapError(
+            "Give a box as (x0, y0, x1, y1), and a click as (x, y, True or False)."
+        ) from error
     if np.ptp(points[:2], axis=0).min() < SMALLEST_BOX:
         raise TongueMapError(
             f"The box covers too little of the photo, which is {shape[1]} x {shape[0]} pixels."
         )
-    held = points[[True, True, *(click.inside for click in clicks)]]
+    held = points[[True, True, *(click.inside for click in given)]]
     low, high = held.min(axis=0), held.max(axis=0)
     sides = np.minimum(limits, surroundings * (high - low).max()).astype(int)
     corner = ((low + high - sides) / 2).clip(0, limits - sides).astype(int)
     (x0, y0), (x1, y1), (left, top), (right, bottom) = (
         each.tolist() for each in (low, high, corner, corner + sides)
     )
-    placed = (Click(x, y, click.inside) for (x, y), click in zip(points[2:].tolist(), clicks, strict=True))
+    placed = (Click(x, y, click.inside) for (x, y), click in zip(points[2:].tolist(), given, strict=True))
     return Prompt((x0, y0, x1, y1), tuple(placed), (left, top, right, bottom))
+
+
+def surroundings_in_sight(box: Box, sight: float) -> float:
+    """No more than the `sight` pixels that a reader sees, while that leaves SAM enough to go by.
+
+    >>> [surroundings_in_sight((0, 0, 100, 50), sight) for sight in (4000, 250, 110)]
+    [3.0, 2.5, 1.7]
+    """
+    longer = max(abs(box[2] - box[0]), abs(box[3] - box[1]), SMALLEST_BOX)
+    return float(np.clip(sight / longer, LEAST_SURROUNDINGS, SURROUNDINGS))
 
 
 def encode(pixels: Rgb, part: Part) -> Array:

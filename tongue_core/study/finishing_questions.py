@@ -7,8 +7,9 @@ import numpy as np
 
 from tongue_core.domain.arrays import Mask, resize_mask
 from tongue_core.domain.classes import Label
-from tongue_core.domain.strokes import opinion_of, paint_small, painting_steps
+from tongue_core.domain.strokes import Action, opinion_of, paint_small, painting_steps
 from tongue_core.study import agreement, readings
+from tongue_core.study.labelling import LAST_OUTLINE
 from tongue_core.study.photos import Photo
 from tongue_core.study.readings import Reading
 from tongue_core.study.store import Study
@@ -57,6 +58,11 @@ def _questions(
             yield Question("diagnosis", "The readers' diagnoses differ, and you have not chosen one.")
     if not painting_steps(log) or not readings.painting_changed(study, reading, log, [readings.REOPENED]):
         return
+    # Left as it is, it would say that the lesion has not changed.
+    if [step.source for step in painting_steps(log) if step.action is not Action.MARK][-1:] == [LAST_OUTLINE]:
+        yield Question(
+            LAST_OUTLINE, "The last visit's outline has not been corrected. Does it fit today's lesion?"
+        )
     painted = paint_small(log, (photo.height, photo.width))
     if reading.adjudication:
         if (painted == Label.UNSURE).any():

@@ -11,8 +11,9 @@ from tongue_core.study.photos import Photo, get_photo
 from tongue_core.study.readings import Reading, Revision
 from tongue_core.study.store import Study
 
-PROPOSALS = ("outline", "strokes", "model")
-"""Where a proposed mask can come from."""
+BOX_OUTLINE, LAST_OUTLINE = "box outline", "last outline"
+PROPOSALS = ("outline", "strokes", "model", BOX_OUTLINE, LAST_OUTLINE)
+"""Where a proposed mask or outline can come from."""
 _HISTOLOGY = "the histology"
 
 

@@ -143,14 +143,17 @@ def split_off(study: Study, record: LesionRecord, sighting: Sighting) -> None:
     """Take back a match: this photo shows another lesion. Histology stays with the record."""
     with study.transaction():
         correct_lesion(study, sighting.photo, sighting.lesion, uid=(uid := new_lesion_uid()))
-        study.write("INSERT INTO distinct_lesions VALUES (?, ?, ?)", (record.patient_id, record.uid, uid))
+        keep_uids_apart(study, record.patient_id, record.uid, uid)
 
 
 def keep_apart(study: Study, record: LesionRecord, other: LesionRecord) -> None:
     """Turn down a proposed match, so that it is not proposed again."""
     with study.transaction():
-        uids = lasting_uid(study, record), lasting_uid(study, other)
-        study.write("INSERT INTO distinct_lesions VALUES (?, ?, ?)", (record.patient_id, *uids))
+        keep_uids_apart(study, record.patient_id, lasting_uid(study, record), lasting_uid(study, other))
+
+
+def keep_uids_apart(study: Study, patient_id: int, uid: str | None, other_uid: str) -> None:
+    study.write("INSERT INTO distinct_lesions VALUES (?, ?, ?)", (patient_id, uid, other_uid))
 
 
 def kept_apart(study: Study, patient_id: int) -> set[frozenset[str | None]]:

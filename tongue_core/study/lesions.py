@@ -76,9 +76,12 @@ def lesions_of_reading(study: Study, reading: Reading) -> list[OutlinedLesion]:
     mask = paint(log, (photo.height, photo.width))
     corrected = reading.adjudication or readings.painting_reading(study, photo.id) == reading
     corrections = _corrections(study, photo) if corrected else []
-    return _described(
-        photo, find_shapes(mask, standing_boxes(log, mask)), standing_marks(log, mask), corrections
-    )
+    marks = standing_marks(log, mask)
+    lesions = _described(photo, find_shapes(mask, standing_boxes(log, mask)), marks, corrections)
+    return [
+        replace(lesion, marks=tuple(mark for mark in marks if shape_at(lesions, (mark.x, mark.y)) == place))
+        for place, lesion in enumerate(lesions)
+    ]
 
 
 def correct_lesion(study: Study, photo: Photo, lesion: OutlinedLesion, **changes: Any) -> None:

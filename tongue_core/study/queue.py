@@ -6,6 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from tongue_core.study.blinding import OTHER_READINGS
+from tongue_core.study.conditions import INCLUDED, PAINTED, Order, of_patient, with_ids
+from tongue_core.study.photos import select_photos
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study
 
@@ -91,6 +93,12 @@ def next_photo_id(study: Study, reader_id: int, skipped: Collection[int] = ()) -
     if not waiting or draw.random() < seconds / (seconds + waiting):
         return second_id
     return test_id if draw.random() < due_tests / due else training_id
+
+
+def next_of_patient(study: Study, patient_id: int, skipped: Collection[int]) -> int | None:
+    """The patient's earliest photo that nobody has painted."""
+    unpainted = of_patient(patient_id) & INCLUDED & ~PAINTED & ~with_ids(skipped)
+    return next((photo.id for photo in select_photos(study, unpainted, order=Order.CAPTURED, limit=1)), None)
 
 
 def standing(study: Study, reader_id: int | None) -> Standing:

@@ -310,12 +310,12 @@ def _store_lesions(study: Study, revision_id: int, log: list[Entry], mask: Mask)
 def _entry_text(entry: Entry) -> str:
     drawn = [entry.action, entry.label, entry.points, entry.width, entry.source]
     said = [entry.boxes, list(map(astuple, entry.marks)), entry.opinion]
-    return json.dumps(drawn + said if any(said) else drawn)
+    return json.dumps(drawn + said + list(entry.replaces) if any(said) or entry.replaces else drawn)
 
 
 def _parse_entry(uid: str, text: str, mask_png: bytes | None) -> Entry:
     action, label, points, width, source, *said = json.loads(text)
-    boxes, marks, opinion = said or ((), (), None)
+    boxes, marks, opinion, *replaces = said or ((), (), None)
     return Entry(
         Action(action),
         Label(label),
@@ -327,6 +327,7 @@ def _parse_entry(uid: str, text: str, mask_png: bytes | None) -> Entry:
         tuple(map(tuple, boxes)),
         tuple(Mark(*fields) for fields in marks),
         opinion and Opinion(*opinion),
+        tuple(replaces),
     )
 
 

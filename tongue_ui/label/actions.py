@@ -1,21 +1,23 @@
 """What the helper can ask of one reading. No answer holds another reader's work, except to adjudicate."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
 
+from tongue_core.domain.sites import Site
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
-from tongue_core.jobs import suggesting
+from tongue_core.jobs import reading_lesions, suggesting
 from tongue_core.runtime.error_log import explain
 from tongue_core.study import (
     adjudication,
     blinding,
     diagnoses,
     labelling,
+    lesions,
     photos,
     queue,
     readings,
@@ -24,19 +26,9 @@ from tongue_core.study import (
 from tongue_core.study.finishing_questions import next_question
 from tongue_core.study.labelling import Edit
 from tongue_core.study.people import get_reader
-from tongue_core.study.photos import Photo
-from tongue_core.study.readings import Reading
-from tongue_core.study.store import Study
-from tongue_ui.label import pictures, proposals, requests
-from tongue_ui.label.requests import Request
+from tongue_ui.label import lesion_actions, pictures, proposals, requests
+from tongue_ui.label.requests import Opened, Request
 from tongue_ui.label.wire import Json, entry_json, parse_edit, regions_json
-
-
-@dataclass(frozen=True)
-class Opened:
-    study: Study
-    photo: Photo
-    reading: Reading
 
 
 def describe(at: Opened, _: Request) -> Json:
@@ -57,6 +49,9 @@ def describe(at: Opened, _: Request) -> Json:
         "modelAllowed": has_model and not sent_back,
         "modelByDefault": has_model and labelling.model_helps_by_default(study, reading, photo),
         "diagnoses": diagnoses.study_diagnoses(study).classes,
+        "lesionTypes": lesions.lesion_types(study),
+        "sites": list(Site),
+        "hasOtherPhotos": reading_lesions.has_other_photos(study, reading, photo),
         "histology": histology and asdict(histology),
         "revisions": [
             {"id": each.id, "time": each.created_at, "help": each.help}
@@ -92,6 +87,7 @@ def save(at: Opened, sent: requests.Save) -> Json:
         "entries": [entry_json(entry) for entry in log],
         "finished": readings.is_finished(at.study, at.reading),
         "excluded": at.photo.excluded,
+        "mmPerPixel": at.photo.mm_per_pixel,
         "refusal": refusal,
         "setAside": list(failures),
     }
@@ -158,6 +154,15 @@ ACTIONS: dict[str, tuple[type[Request], Callable[[Opened, Any], Json | bytes | N
         requests.Side,
         lambda at, sent: adjudication.side_with(at.study, at.reading, at.photo, sent.reader, sent.uid),
     ),
+    "prepareBox": (Request, lambda at, _: proposals.warm_up_box(at.study, at.photo)),
+    "trace": (requests.Trace, lesion_actions.trace),
+    "measure": (requests.Measure, lesion_actions.measure),
+    "scale": (requests.Scale, lambda at, sent: photos.set_scale(at.study, at.photo.id, sent.mm_per_pixel)),
+    "lesions": (requests.Lesions, lesion_actions.list_lesions),
+    "earlier": (Request, lesion_actions.list_earlier),
+    "apart": (requests.Apart, lesion_actions.keep_apart),
+    "addHistology": (requests.AddHistology, lesion_actions.add_histology),
+    "removeHistology": (requests.RemoveHistology, lesion_actions.remove_histology),
     "exclude": (requests.Exclude, lambda at, sent: photos.exclude(at.study, at.photo.id, sent.reason)),
     "include": (Request, lambda at, _: {"notes": reassigning.include_photos(at.study, [at.photo.id])}),
 }

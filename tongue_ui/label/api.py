@@ -18,9 +18,9 @@ from tongue_core.study.conditions import with_ids
 from tongue_core.study.photos import get_photo, select_photos
 from tongue_core.study.readings import Reading
 from tongue_core.study.store import Study
-from tongue_ui.label.actions import ACTIONS, Opened
+from tongue_ui.label.actions import ACTIONS
 from tongue_ui.label.desk import WEB
-from tongue_ui.label.requests import Find
+from tongue_ui.label.requests import Find, Opened
 from tongue_ui.label.wire import Json
 
 _READER = "/labelling/{study}/{reader:int}/{mode}"
@@ -43,11 +43,7 @@ def _script(request: Request) -> Response:
 def _find(study: Study, path: Json, body: bytes) -> Json:
     """The photo that was asked for, or else the queue's next, with the address of the reading to open."""
     sent, disputes = Find.model_validate_json(body), path["mode"] == "adjudication"
-    photo_id = sent.photo or (
-        adjudication.next_dispute_id(study, sent.skipped)
-        if disputes
-        else queue.next_photo_id(study, path["reader"], sent.skipped)
-    )
+    photo_id = sent.photo or _next_photo_id(study, path["reader"], disputes, sent)
     if photo_id is None:
         return {"photo": None}
     photo, adjudicate = get_photo(study, photo_id), sent.adjudicate
@@ -57,6 +53,14 @@ def _find(study: Study, path: Json, body: bytes) -> Json:
     mode = "adjudication" if adjudicate else "reading"
     address = f"{path['study']}/{path['reader']}/{mode}/{photo.id}/{photo.sha256[:HASH_DIGITS]}"
     return {"photo": {"id": photo.id, "address": address, "height": photo.height, "width": photo.width}}
+
+
+def _next_photo_id(study: Study, reader_id: int, disputes: bool, sent: Find) -> int | None:
+    if disputes:
+        return adjudication.next_dispute_id(study, sent.skipped)
+    if sent.patient:
+        return queue.next_of_patient(study, sent.patient, sent.skipped)
+    return queue.next_photo_id(study, reader_id, sent.skipped)
 
 
 def _act(expected: type[BaseModel], action: Callable[..., Any], study: Study, path: Json, body: bytes) -> Any:

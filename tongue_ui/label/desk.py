@@ -9,6 +9,7 @@ from tongue_core.domain.classes import SCREEN_COLOURS, Label
 from tongue_core.study import preferences
 from tongue_core.study.people import Reader
 from tongue_core.study.store import Study
+from tongue_ui.navigation import go_to
 from tongue_ui.widgets.plots import css_colour
 
 WEB = Path(__file__).parent / "web"
@@ -27,7 +28,10 @@ export default function (component) {
 """
 
 
-def show_desk(study: Study, reader: Reader, photo_id: int | None, *, adjudication: bool) -> None:
+def show_desk(
+    study: Study, reader: Reader, photo_id: int | None, *, adjudication: bool, patient_id: int | None
+) -> None:
+    """With a patient, the desk goes through their unpainted photos, and then back to their page."""
     # It registers a component as it is imported, which works only inside a run.
     from streamlit_drawable_canvas import st_canvas
 
@@ -49,17 +53,21 @@ def show_desk(study: Study, reader: Reader, photo_id: int | None, *, adjudicatio
         css=(WEB / "desk.css").read_text(encoding="utf-8"),
         js=_LOADER,
     )
-    helper(
+    result = helper(
+        on_leave_change=lambda: None,
         key=f"desk {study_key}",
         data={
             "reader": f"{study_key}/{reader.id}",
             "disputes": adjudication,
             "photo": photo_id,
+            "patient": patient_id,
             "labels": {label.word: int(label) for label in Label},
             "colours": {int(label): css_colour(label) for label in SCREEN_COLOURS},
             "canvas": {"script": _canvas_script(), "side": CANVAS_SIDE, "colour": TRACE_COLOUR},
         },
     )
+    if result.leave:
+        go_to("patient", patient=patient_id)
 
 
 def _canvas_script() -> str:

@@ -9,7 +9,7 @@ from tongue_core.domain.arrays import Mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.strokes import paint_small
 from tongue_core.errors import TongueMapError
-from tongue_core.jobs import suggesting
+from tongue_core.jobs import outlining, suggesting
 from tongue_core.runtime import worker
 from tongue_core.study import labelling
 from tongue_core.study.photos import Photo
@@ -26,6 +26,11 @@ _checker = ThreadPoolExecutor(1, "outline")
 def warm_up(study: Study, photo: Photo) -> None:
     """A failure here is told when the reader asks for help."""
     _warmer.submit(worker.call_for_reader, suggesting.warm_up, study, photo.id)
+
+
+def warm_up_box(study: Study, photo: Photo) -> None:
+    """Only once the box tool is chosen, so that a reader who just paints never waits for its network."""
+    _warmer.submit(worker.call_for_reader, outlining.warm_up, study, photo.id)
 
 
 def outline(study: Study, reading: Reading) -> Json:

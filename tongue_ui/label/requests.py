@@ -1,13 +1,26 @@
 """What the browser sends to each route."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 from pydantic.alias_generators import to_camel
 
-from tongue_ui.label.wire import Json, Uid
+from tongue_core.study.photos import Photo
+from tongue_core.study.readings import Reading
+from tongue_core.study.store import Study
+from tongue_ui.label.wire import Coordinate, Json, Point, Uid
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+@dataclass(frozen=True)
+class Opened:
+    """What a request's address names."""
+
+    study: Study
+    photo: Photo
+    reading: Reading
 
 
 class Request(BaseModel):
@@ -22,6 +35,8 @@ class Find(Request):
     skipped: list[Id]
     adjudicate: bool | None = None
     """None for whichever of their two readings the reader would want to change."""
+    patient: Id | None = None
+    """Go through this patient's unpainted photos, and not the queue."""
 
 
 class Save(Request):
@@ -59,3 +74,39 @@ class Side(Request):
 
 class Exclude(Request):
     reason: str
+
+
+class Trace(Request):
+    box: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
+    clicks: list[tuple[Coordinate, Coordinate, bool]] = []
+    sight: PositiveInt | None = None
+    """The longer side of the part of the photo that is on the screen, in its pixels."""
+
+
+class Measure(Request):
+    line: tuple[Point, Point]
+    length_mm: float
+
+
+class Scale(Request):
+    mm_per_pixel: float | None
+
+
+class Lesions(Request):
+    with_matches: bool = False
+
+
+class Apart(Request):
+    uid: Uid
+    other: Uid
+
+
+class AddHistology(Request):
+    point: Point
+    result: str
+    diagnosis: str | None = None
+    date: str | None = None
+
+
+class RemoveHistology(Request):
+    biopsy: Id

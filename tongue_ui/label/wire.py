@@ -20,6 +20,7 @@ FARTHEST_PIXEL = 1e6
 Coordinate = Annotated[float, Field(gt=-FARTHEST_PIXEL, lt=FARTHEST_PIXEL)]
 Point = tuple[Coordinate, Coordinate]
 Uid = Annotated[str, Field(min_length=1, max_length=100)]
+Source = Annotated[str, Field(pattern=f"^({'|'.join(PROPOSALS)})$")]
 
 
 class _Mark(BaseModel):
@@ -47,9 +48,12 @@ class _Stroke(_Sent):
     label: Label
     points: tuple[Point, ...] = Field(min_length=1)
     width: float = Field(gt=0, lt=FARTHEST_PIXEL)
+    source: Source | Literal[""] = ""
+    replaces: tuple[Uid, ...] = ()
 
     def edit(self) -> Edit:
-        return Edit(self.entry(self.action, label=self.label, points=self.points, width=self.width))
+        drawn = self.model_dump(include={"label", "points", "width", "source", "replaces"})
+        return Edit(self.entry(self.action, **drawn))
 
 
 class _Box(_Sent):
@@ -63,7 +67,7 @@ class _Box(_Sent):
 class _Proposal(_Sent):
     action: Literal[Action.FILL]
     mask: Base64Bytes = Field(min_length=1)
-    source: str = Field(pattern=f"^({'|'.join(PROPOSALS)})$")
+    source: Source
 
     @field_validator("mask")
     @classmethod
@@ -123,7 +127,8 @@ def entry_json(entry: Entry) -> Json:
     if entry.points:
         fields |= {"label": entry.label, "points": entry.points, "width": entry.width}
     said = {"boxes": entry.boxes, "marks": list(map(asdict, entry.marks)), "opinion": entry.opinion}
-    return fields | {name: value for name, value in said.items() if value}
+    origin = {"source": entry.source, "replaces": entry.replaces}
+    return fields | {name: value for name, value in (said | origin).items() if value}
 
 
 def proposal_json(mask: Mask, source: str) -> Json:

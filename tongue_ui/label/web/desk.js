@@ -1,10 +1,14 @@
 // The way through a sitting: open a photo, finish or leave it, and have the next one ready.
 
 import { post } from "./api.js";
+import { Boxing } from "./boxing.js";
+import { Corners } from "./corners.js";
 import { Help } from "./help.js";
+import { Lesions } from "./lesions.js";
 import { Panel } from "./panel.js";
 import { fetchWhole } from "./picture.js";
 import { Reading } from "./reading.js";
+import { Ruler } from "./ruler.js";
 import { Stage } from "./stage.js";
 
 const UNACCEPTED = { kind: "suggestion", words: "The suggestion is not accepted, so it is not part of your reading." };
@@ -12,10 +16,11 @@ const UNACCEPTED = { kind: "suggestion", words: "The suggestion is not accepted,
 export class Desk {
   reading = null;
   details = null;
+  backToPatient = () => {};
   #skipped = new Set();
   #visited = [];
   #upcoming = null;
-  // Who is reading, and whether from the disagreements or from their queue.
+  // Who is reading, and whether from the disagreements, one patient's photos or their queue.
   #sitting = null;
   #ready;
   #held;
@@ -24,15 +29,22 @@ export class Desk {
     Object.assign(this, { element: root.getElementById("desk"), signal });
     this.panel = new Panel(root, signal);
     this.stage = new Stage(root, data, signal);
-    this.help = new Help(root, this.stage, (...notice) => this.panel.notify(...notice));
+    const notify = (...notice) => this.panel.notify(...notice);
+    this.help = new Help(root, this.stage, notify);
+    this.corners = new Corners(this.stage);
+    this.boxing = new Boxing(this.stage, notify);
+    this.ruler = new Ruler(this.stage, this.panel);
+    this.lesions = new Lesions(this.stage, this.panel);
+    this.stage.aids = [this.lesions, this.corners, this.boxing, this.ruler];
+    this.boxing.onOutline = (point) => this.lesions.turnTo(point);
     this.#listen(root, signal);
     this.#ready = this.stage.surface.load(signal);
   }
 
   // Call after each run of the page's script. A new reader gets the photo that is open.
-  follow({ reader, disputes, photo }) {
+  follow({ reader, disputes, patient, photo }) {
     this.#focus();
-    if (!this.#sitting) this.#sit({ reader, disputes }, photo);
+    if (!this.#sitting) this.#sit({ reader, disputes, patient }, photo);
     else if (reader !== this.#sitting.reader) this.#sit({ ...this.#sitting, reader }, this.reading?.photo.id ?? null);
     this.#showAddress();
   }
@@ -40,12 +52,18 @@ export class Desk {
   #sit(sitting, photoId) {
     this.#sitting = sitting;
     // Nothing more may be saved under the last reader's name.
-    this.stage.pointers.lift();
+    this.stage.settle();
     this.#showNothing();
     delete this.element.dataset.photo;
     this.#skipped.clear();
     this.#visited = [];
     this.help.useChoicesOf(sitting.reader);
+    this.panel.get("back").hidden = !sitting.patient;
+    // In the clinic it is the lesions that matter.
+    if (sitting.patient) {
+      this.help.lesionsOnly.checked = true;
+      this.stage.choose("box");
+    }
     this.#ready = this.#ready.then(async () => {
       await this.#held;
       await this.#holding(() => this.#open(photoId)).catch((error) => this.#showNothing(error.message));
@@ -81,6 +99,10 @@ export class Desk {
       this.panel.get("own-view").click();
       return this.#holding(() => this.reading.askForEntry("side", { reader: +id }));
     },
+    closeShape: () => this.corners.settle(),
+    cancelShape: () => this.corners.cancel(),
+    removeScale: () => this.stage.canPaint() && this.ruler.remove(),
+    backToPatient: () => this.#holding(() => this.#leaveForPatient()),
     closeNotice: () => this.panel.notify(null),
   };
 
@@ -100,7 +122,7 @@ export class Desk {
 
   #listen(root, signal) {
     const { get } = this.panel;
-    const commands = { ...this.stage.commands, ...this.commands };
+    const commands = { ...this.stage.commands, ...this.lesions.commands, ...this.commands };
     this.element.onclick = async ({ target }) => {
       const button = target.closest("[data-command]");
       try {
@@ -129,13 +151,14 @@ export class Desk {
     addEventListener("click", toQueue, { signal });
     // Coming back from another tab, catch up with it before painting on.
     addEventListener("focus", () => this.reading?.outbox.flush(), { signal });
+    addEventListener("beforeunload", () => this.stage.settle(), { signal });
     signal.addEventListener("abort", () => this.reading?.close());
   }
 
   // Runs `work` with painting visibly blocked. A stroke that is under way is first ended and kept.
   async #holding(work) {
     if (this.element.ariaBusy === "true") return;
-    this.stage.pointers.lift();
+    this.stage.settle();
     this.element.ariaBusy = "true";
     try {
       const working = work();
@@ -147,8 +170,8 @@ export class Desk {
   }
 
   async #find(photoId, alsoSkipped = [], adjudicate = null) {
-    const { reader, disputes } = this.#sitting;
-    const asked = { photo: photoId, skipped: [...this.#skipped, ...alsoSkipped], adjudicate };
+    const { reader, disputes, patient } = this.#sitting;
+    const asked = { photo: photoId, skipped: [...this.#skipped, ...alsoSkipped], adjudicate, patient };
     return (await post(`${reader}/${disputes ? "adjudication" : "reading"}/find`, asked)).photo;
   }
 
@@ -156,7 +179,7 @@ export class Desk {
     // The desk fills the window below whatever the page shows above it.
     this.element.style.setProperty("--top", `${Math.max(0, this.element.getBoundingClientRect().top)}px`);
     const photo = await this.#find(photoId, alsoSkipped, adjudicate);
-    if (!photo) return this.#showNothing();
+    if (!photo) return this.#sitting.patient ? this.#leaveForPatient() : this.#showNothing();
     const reading = new Reading(photo);
     const prepared = this.#upcoming?.address === reading.address ? this.#upcoming.whole : null;
     this.#upcoming = null;
@@ -170,18 +193,25 @@ export class Desk {
     Object.assign(this, { reading, details });
     this.element.dataset.photo = photo.id;
     this.panel.showDetails(details);
-    this.stage.show(reading, whole);
+    this.stage.show(reading, whole, details);
     this.help.open(reading, details);
     reading.onNotice = (sentence) => this.panel.notify(sentence);
     reading.onChange = () => {
       this.panel.showReading(reading);
       this.stage.redraw();
       this.help.follow();
+      this.lesions.follow();
     };
     reading.onChange();
     this.#showAddress();
     // Only a head start: a failure is told when the photo or its help is asked for.
     this.#prepare(reading).catch(() => {});
+  }
+
+  async #leaveForPatient() {
+    await this.reading?.outbox.flush();
+    this.#showNothing("Going back to the patient…");
+    this.backToPatient();
   }
 
   async #prepare(current) {
@@ -234,12 +264,14 @@ export class Desk {
     const { reading, stage } = this;
     // Another reader's labels are showing: first show what would be finished.
     if (stage.peek) return this.panel.get("own-view").click();
+    await this.boxing.answered;
     const shown = { seen: reading.log.length, excluded: reading.excluded };
     await reading.sync();
     if (stage.proposal && !answered.includes(UNACCEPTED.kind)) return this.#ask(UNACCEPTED, answered);
     const { question, painted, caveat } = await reading.ask("finish", { ...shown, answered });
     if (question) return this.#ask(question, answered);
-    this.#skipped.delete(reading.photo.id);
+    // A patient's photo that was only diagnosed is still unpainted, and would come round again.
+    this.#skipped[this.#sitting.patient ? "add" : "delete"](reading.photo.id);
     const news = `${this.details.title} is finished${painted || !reading.opinion ? "" : ", with a diagnosis only"}.`;
     await this.#open(null, [reading.photo.id]);
     this.panel.notify(caveat ? `${news} ${caveat}` : news, caveat ? "warning" : "news");

@@ -86,8 +86,10 @@ export class Help {
     const done = this.#reading.painting;
     const finished = this.#reading.finished && done.length && !this.#reading.outbox.items.length;
     const painted = done.filter(({ label }) => label <= this.stage.labels.abnormal);
+    // A lesion that was outlined for the reader needs no second opinion, until they start on the green.
+    if (done.some(({ source }) => source) && !painted.some(({ label }) => label === this.stage.labels.normal)) return null;
     if (finished || done.some(({ regions }) => regions) || !(this.model.checked || painted.length)) return null;
-    return `${this.model.checked} ${this.lesionsOnly.checked} ${done.at(-1)?.uid}`;
+    return `${this.model.checked} ${this.lesionsOnly.checked} ${this.#reading.lastPaint?.uid}`;
   }
 
   async #suggest(reading) {

@@ -1,6 +1,6 @@
 // The keys. Each presses the control that names it in `data-keys`, so desk.html is the one list of them.
 
-const TYPING = "input:is([type=text], :not([type])), textarea, [contenteditable]";
+const TYPING = "input:is([type=text], [type=number], [type=date], :not([type])), textarea, [contenteditable]";
 const USES_ENTER_AND_SPACE = "button, a, summary, select";
 
 export function listenToKeys(root, signal) {
@@ -11,13 +11,15 @@ export function listenToKeys(root, signal) {
     const key = nameOf(event);
     if (target.matches(TYPING)) return;
     if (["enter", " "].includes(key) && target.matches(USES_ENTER_AND_SPACE)) return;
+    if (target.matches("#lesion select")) return;
     if (key.startsWith("arrow") && target.matches("input, select")) return;
     if (key === " " && !target.matches("input")) {
       stage.classList.add("grabbing");
       return event.preventDefault();
     }
-    const controls = (root.querySelector("dialog[open]") ?? root).querySelectorAll("[data-keys]");
-    const control = [...controls].find(
+    const within = root.querySelector("dialog[open]") ?? root;
+    // The hint's buttons come first: Enter closes a shape that is under way, and does not finish the photo.
+    const control = ["#hint [data-keys]", "[data-keys]"].flatMap((each) => [...within.querySelectorAll(each)]).find(
       (each) => each.dataset.keys.split(" ").includes(key) && !each.closest("dialog:not([open]), [hidden]"),
     );
     if (!control) return;

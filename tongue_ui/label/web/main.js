@@ -7,7 +7,7 @@ import { sendLeftovers } from "./outbox.js";
 const mounted = new WeakMap();
 
 // Streamlit calls this again whenever the page's script runs, and calls the result when the page is left.
-export function mount({ parentElement: root, data }) {
+export function mount({ parentElement: root, data, setTriggerValue }) {
   if (!mounted.has(root)) {
     sendLeftovers();
     const leaving = new AbortController();
@@ -17,6 +17,7 @@ export function mount({ parentElement: root, data }) {
     mounted.set(root, { desk, leaving });
   }
   const { desk, leaving } = mounted.get(root);
+  desk.backToPatient = () => setTriggerValue("leave", true);
   desk.follow(data);
   return () => {
     leaving.abort();

@@ -40,7 +40,7 @@ export class Panel {
     get("help").hidden = disputed;
   }
 
-  // All that follows the log: the diagnosis, undo and redo, and how much of it is saved.
+  // All that follows the log: the diagnosis, and how much of it is saved.
   showReading(reading) {
     const [name, basis] = reading.opinion ?? [null, this.diagnosis.basis.value];
     for (const choice of this.get("diagnoses").querySelectorAll("input")) choice.checked = choice.value === name;
@@ -60,9 +60,7 @@ export class Panel {
     }[state];
     const comfort = unsent.length ? " Your work is kept in this browser, and will be saved as soon as it can be." : "";
     this.#tell("unsaved", failure && failure.message + comfort);
-    const { done, undone } = reading.history;
-    this.get("undo").disabled = !done.length;
-    this.get("redo").disabled = !undone.length;
+    this.get("remove-scale").hidden = !reading.mmPerPixel;
   }
 
   // A warning stays until it is closed, progress until the next notice, and news goes by itself.
@@ -97,12 +95,18 @@ export class Panel {
   }
 }
 
-function make(tag, properties, ...children) {
+export function make(tag, properties, ...children) {
   const { data, ...rest } = properties;
   const element = Object.assign(document.createElement(tag), rest);
   Object.assign(element.dataset, data);
   element.append(...children);
   return element;
+}
+
+// Leaves the children alone if they would be the same, so that a click that is under way is not lost.
+export function renew(parent, children) {
+  const same = children.length === parent.children.length && children.every((child, place) => child.isEqualNode(parent.children[place]));
+  if (!same) parent.replaceChildren(...children);
 }
 
 function diagnosisChoice(name, place) {

@@ -7,9 +7,10 @@ const OTHER_TAB = "This reading was also changed in another tab. The work from b
 
 export class Reading {
   saved = [];
-  // Whether it is finished and unchanged since, and why its photo is excluded, as of the last reply.
+  // Whether it is finished and unchanged since, why its photo is excluded, and its scale, as of the last reply.
   finished = false;
   excluded = null;
+  mmPerPixel = null;
   loaded = false;
   // Each is called with no arguments, but for a sentence to `onNotice`.
   onChange = () => {};
@@ -70,7 +71,13 @@ export class Reading {
 
   // As `painting_steps` in strokes.py.
   get painting() {
-    return this.history.done.filter(({ action }) => action !== "diagnose");
+    const { done } = this.history;
+    const replaced = new Set(done.flatMap(({ replaces = [] }) => replaces));
+    return done.filter(({ action, uid }) => action !== "diagnose" && !replaced.has(uid));
+  }
+
+  get lastPaint() {
+    return this.painting.findLast(({ action }) => action !== "mark");
   }
 
   // The diagnosis and its basis, if there is one.
@@ -78,9 +85,12 @@ export class Reading {
     return this.history.done.findLast(({ action }) => action === "diagnose")?.opinion;
   }
 
+  // Gives the new entry's uid.
   add(item) {
-    this.outbox.add({ ...item, uid: this.#newUid() });
+    const uid = this.#newUid();
+    this.outbox.add({ ...item, uid });
     this.onChange();
+    return uid;
   }
 
   step(action) {
@@ -88,12 +98,12 @@ export class Reading {
     if (target) this.add({ action, target: target.uid });
   }
 
-  received(sent, { entries, finished, excluded, refusal }) {
+  received(sent, { entries, finished, excluded, mmPerPixel, refusal }) {
     const ours = ({ uid }) => this.#own.has(uid) || sent.some((item) => item.uid === uid);
     if (this.loaded && !entries.every(ours)) this.onNotice(OTHER_TAB);
     if (refusal) this.onNotice(refusal);
     this.saved.push(...entries);
-    Object.assign(this, { finished, excluded, loaded: true });
+    Object.assign(this, { finished, excluded, mmPerPixel, loaded: true });
     this.onChange();
   }
 

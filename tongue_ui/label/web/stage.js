@@ -1,27 +1,34 @@
 // The photo with its paint, and the tools that act on it.
 
+import { Guides } from "./guides.js";
 import { Ink } from "./ink.js";
 import { Picture } from "./picture.js";
 import { Pointers } from "./pointers.js";
 import { Surface } from "./surface.js";
+import { extent } from "./tool.js";
 import { View } from "./view.js";
 
 const ZOOM_STEP = Math.SQRT2;
 const SIZE_STEP = 1.25;
 const PAN_SHARE = 0.2;
+const PAINTLESS = ["box", "ruler"];
 
 export class Stage {
   reading = null;
   proposal = null;
   // Another reader's labels, shown in place of the reading during adjudication.
   peek = null;
+  // Each a `Tool`.
+  aids = [];
   #frame = null;
   #viewMoved = false;
 
   constructor(root, data, signal) {
     const get = (id) => root.getElementById(id);
     Object.assign(this, { element: get("stage"), tools: get("tools").elements, labels: data.labels });
+    this.get = get;
     this.view = new View();
+    this.guides = new Guides(get("guides"), this.view);
     this.picture = new Picture(get("photo"), get("overview"), this.view);
     this.ink = new Ink(get("ink"), get("proposal"), this.view, data);
     this.surface = new Surface(get("surface"), data.canvas);
@@ -40,9 +47,14 @@ export class Stage {
     this.#measure();
     signal.addEventListener("abort", () => {
       resized.disconnect();
-      this.pointers.lift();
+      this.settle();
     });
-    get("tools").oninput = () => this.#applyTools();
+    get("tools").oninput = ({ target }) => {
+      if (target.name === "tool") this.settle();
+      this.#applyTools();
+      if (target.name === "tool") for (const aid of this.aids) aid.toolChosen(this.tool);
+      this.#drawGuides();
+    };
     this.#applyTools();
   }
 
@@ -65,8 +77,24 @@ export class Stage {
     },
   };
 
-  show(reading, whole) {
+  get tool() {
+    return this.tools.tool.value;
+  }
+
+  // Picks classes or tools by their values, as a click on each would.
+  choose(...values) {
+    for (const value of values) this.get("tools").querySelector(`[value=${value}]`).click();
+  }
+
+  // Ends whatever is under way, and keeps it.
+  settle() {
+    this.pointers.lift();
+    for (const aid of this.reading ? this.aids : []) aid.settle();
+  }
+
+  show(reading, whole, details) {
     Object.assign(this, { reading, proposal: null, peek: null });
+    for (const aid of this.aids) aid.open(reading, details);
     this.picture.show(reading?.address, whole);
     this.view.show(reading?.photo ?? this.view.photo);
     this.reveal();
@@ -84,7 +112,7 @@ export class Stage {
   }
 
   pans() {
-    return this.tools.tool.value === "pan" || this.element.classList.contains("grabbing") || Boolean(this.peek);
+    return this.tool === "pan" || this.element.classList.contains("grabbing") || Boolean(this.peek);
   }
 
   canPaint() {
@@ -93,21 +121,22 @@ export class Stage {
 
   begin(erasing) {
     this.reveal();
-    const tool = erasing ? "eraser" : this.tools.tool.value;
+    const tool = erasing ? "eraser" : this.tool;
     return {
-      action: tool === "outline" ? "outline" : "brush",
+      action: tool === "eraser" ? "brush" : tool,
       label: this.labels[tool === "eraser" ? "unpainted" : this.tools.label.value],
       width: this.tools.size.value / this.view.scale,
     };
   }
 
   extend(stroke) {
-    this.ink.add(this.#underWay({ ...stroke, points: stroke.points.slice(-2) }));
+    if (PAINTLESS.includes(stroke.action)) this.#drawGuides();
+    else this.ink.add(this.#underWay({ ...stroke, points: stroke.points.slice(-2) }));
   }
 
   end(stroke) {
     const isSpeck = stroke?.action === "outline" && boxArea(stroke.points) * this.view.scale ** 2 < 4;
-    if (stroke && !isSpeck) this.reading.add(stroke);
+    if (stroke && !this.aids.some((aid) => aid.take(stroke)) && !isSpeck) this.reading.add(stroke);
     this.redraw();
   }
 
@@ -116,10 +145,27 @@ export class Stage {
     this.#frame = null;
     if (this.#viewMoved) this.picture.draw();
     this.#viewMoved = false;
+    this.#drawGuides();
     if (this.peek) return this.ink.draw([{ regions: this.peek }]);
     const { stroke } = this.pointers;
-    const done = this.reading?.history.done ?? [];
-    this.ink.draw(stroke ? [...done, this.#underWay(stroke)] : done, this.proposal);
+    const done = this.reading?.painting ?? [];
+    const paints = stroke && !PAINTLESS.includes(stroke.action);
+    this.ink.draw(paints ? [...done, this.#underWay(stroke)] : done, this.proposal);
+  }
+
+  // With all else that follows the tools' state: their hint, and whether there is a step to undo or redo.
+  #drawGuides() {
+    const { get } = this;
+    const aids = this.reading && !this.peek ? this.aids : [];
+    this.guides.clear();
+    for (const aid of aids) aid.draw(this.guides, this.pointers.stroke);
+    const hint = aids.map((aid) => aid.hint(this.tool)).find(Boolean);
+    get("hint").hidden = !hint;
+    get("hint").firstElementChild.textContent = hint ?? "";
+    const { done = [], undone = [] } = this.reading?.history ?? {};
+    for (const [action, steps] of [["undo", done], ["redo", undone]]) {
+      get(action).ariaDisabled = !steps.length && !aids.some((aid) => aid.canStep(action));
+    }
   }
 
   // An outline is a thin line until it is closed.
@@ -151,7 +197,8 @@ export class Stage {
 
   #step(action) {
     this.pointers.lift();
-    if (this.canPaint() && !this.peek) this.reading.step(action);
+    if (this.canPaint() && !this.peek && !this.aids.some((aid) => aid.step(action))) this.reading.step(action);
+    this.redraw();
   }
 
   #pan(x, y) {
@@ -165,6 +212,6 @@ export class Stage {
 }
 
 function boxArea(points) {
-  const extent = (axis) => Math.max(...points.map((at) => at[axis])) - Math.min(...points.map((at) => at[axis]));
-  return extent(0) * extent(1);
+  const [left, top, right, bottom] = extent(points);
+  return (right - left) * (bottom - top);
 }

@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.visits import LEFT, RIGHT, add_visit
+from tongue_core.domain.strokes import Action, Entry, Mark
+from tongue_core.errors import TongueMapError
+from tongue_core.jobs import reading_lesions
+from tongue_core.study import readings
+from tongue_core.study.lesion_records import keep_uids_apart
+from tongue_core.study.people import ensure_reader
+from tongue_core.study.readings import Reading
+
+
+def boxed(study, photo, reader, *marks):
+    reading = Reading(photo.id, ensure_reader(study, reader).id)
+    readings.append(study, reading, [Entry(Action.BOX, points=(LEFT[:2], LEFT[2:]), marks=marks)])
+    return reading
+
+
+def test_a_match_is_proposed_until_it_is_confirmed_or_denied(study):
+    add_visit(study, LEFT, uid="first", date="2025-01-01")
+    photo = add_visit(study, date="2025-02-01")
+    mark = Mark("m", 20, 20, {"uid": "second"})
+    reading = boxed(study, photo, "A", mark)
+
+    def listed():
+        (only,) = reading_lesions.list_lesions(study, reading, photo, True)
+        return only
+
+    assert (listed().match.details.uid, listed().size, listed().lesion.marks) == ("first", None, (mark,))
+    readings.append(study, reading, [Entry(Action.MARK, marks=(replace(mark, details={"uid": "first"}),))])
+    assert listed().match is None
+    readings.append(study, reading, [Entry(Action.UNDO)])
+    assert listed().match
+    keep_uids_apart(study, photo.patient_id, "second", "first")
+    assert listed().match is None
+    # It would be laid on the earlier visit's photo, which the biopsy says nothing of.
+    with pytest.raises(TongueMapError, match="finish the photo first"):
+        reading_lesions.add_histology(study, reading, photo, (20, 20), "Dysplasia", "precancer", None)
+
+
+def test_a_second_reader_gets_nothing_of_the_patients_record(study):
+    add_visit(study, RIGHT, uid="first", date="2025-01-01")
+    photo = add_visit(study, LEFT, uid="first", type="ulcer", date="2025-02-01")
+    first = Reading(photo.id, ensure_reader(study, "A").id)
+    reading_lesions.add_histology(study, first, photo, (20, 20), "Dysplasia", None, None)
+    assert len(reading_lesions.list_lesions(study, first, photo, False)[0].biopsies) == 1
+
+    second = boxed(study, photo, "B", Mark("m", 20, 20, {"uid": "first"}))
+    (listed,) = reading_lesions.list_lesions(study, second, photo, True)
+    assert (listed.lesion.details.type, listed.match, listed.recorded, listed.biopsies) == (
+        None,
+        None,
+        False,
+        [],
+    )
+    assert reading_lesions.earlier_lesions(study, second, photo) == []

@@ -1,0 +1,89 @@
+"""What the helper can ask about a reading's lesions: their outlines, sizes, matches and histology."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tongue_core.domain.lesions import Outline
+from tongue_core.domain.measuring import scale_from_ruler
+from tongue_core.domain.outlined import Point, point_inside
+from tongue_core.errors import TongueMapError
+from tongue_core.jobs import outlining, reading_lesions
+from tongue_core.jobs.following import CarriedLesion
+from tongue_core.jobs.reading_lesions import ReadingLesion
+from tongue_core.runtime import worker
+from tongue_core.study import labelling, lesion_records, photos
+from tongue_ui.label import requests
+from tongue_ui.label.requests import Opened, Request
+from tongue_ui.label.wire import Json
+
+
+def trace(at: Opened, sent: requests.Trace) -> Json:
+    outlines = worker.call_for_reader(
+        outlining.outline_on_photo, at.study, at.photo.id, sent.box, sent.clicks, sent.sight
+    )
+    if not outlines:
+        raise TongueMapError("No outline was found there.")
+    labelling.note_help(at.study, at.reading, labelling.BOX_OUTLINE)
+    return {"outlines": outlines, "anchor": _anchor(at, outlines[0])}
+
+
+def measure(at: Opened, sent: requests.Measure) -> None:
+    photos.set_scale(at.study, at.photo.id, scale_from_ruler(*sent.line, sent.length_mm))
+
+
+def list_lesions(at: Opened, sent: requests.Lesions) -> Json:
+    listed = reading_lesions.list_lesions(at.study, at.reading, at.photo, sent.with_matches)
+    return {"lesions": list(map(_lesion_json, listed))}
+
+
+def list_earlier(at: Opened, _: Request) -> Json:
+    # Not the reader's worker, where aligning would hold up a box or a suggestion.
+    earlier = worker.call(reading_lesions.earlier_lesions, at.study, at.reading, at.photo)
+    return {"earlier": [_earlier_json(at, each) for each in earlier]}
+
+
+def keep_apart(at: Opened, sent: requests.Apart) -> None:
+    lesion_records.keep_uids_apart(at.study, at.photo.patient_id, sent.uid, sent.other)
+
+
+def add_histology(at: Opened, sent: requests.AddHistology) -> None:
+    reading_lesions.add_histology(
+        at.study, at.reading, at.photo, sent.point, sent.result, sent.diagnosis, sent.date
+    )
+
+
+def remove_histology(at: Opened, sent: requests.RemoveHistology) -> None:
+    reading_lesions.remove_histology(at.study, at.reading, at.photo, sent.biopsy)
+
+
+def _lesion_json(listed: ReadingLesion) -> Json:
+    lesion = listed.lesion
+    return {
+        "box": lesion.box,
+        "anchor": lesion.anchor,
+        "outlines": lesion.outlines,
+        "isBox": lesion.is_box,
+        "details": lesion.details.to_json(),
+        "marks": [{"key": mark.key, "x": mark.x, "y": mark.y} for mark in lesion.marks],
+        "size": listed.size and str(listed.size),
+        "match": listed.match and listed.match.details.uid,
+        "recorded": listed.recorded,
+        "biopsies": [{"id": biopsy.id, "words": str(biopsy)} for biopsy in listed.biopsies],
+    }
+
+
+def _earlier_json(at: Opened, earlier: CarriedLesion) -> Json:
+    anchor = earlier.outline and _anchor(at, earlier.outline)
+    return {
+        "title": earlier.title,
+        "visit": earlier.date,
+        # A note is about its own visit.
+        "details": replace(earlier.details, note=None).to_json(),
+        "outline": anchor and np.round(earlier.outline or (), 2).tolist(),
+        "anchor": anchor,
+    }
+
+
+def _anchor(at: Opened, outline: Outline) -> Point | None:
+    return point_inside(outline, (at.photo.height, at.photo.width))
