@@ -115,7 +115,7 @@ def test_a_lesion_is_outlined_measured_described_and_matched(two_visits, visit):
     press(tab, "Leukoplakia, left commissure")
     tab.get_by_text("Add histology").click()
     tab.get_by_label("Finding").fill("Mild dysplasia")
-    tab.get_by_label("Date").fill("2025-04-20")
+    tab.get_by_label("Date", exact=True).fill("2025-04-20")
     press(tab, "Save the histology")
     expect(tab.locator("#biopsies")).to_contain_text("Mild dysplasia, 20 Apr 2025")
     assert [one.lesion_uid for one in patient_biopsies(study, photo.patient_id)] == [record.uid]

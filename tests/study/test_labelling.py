@@ -51,6 +51,12 @@ def test_edits_that_are_sent_again_are_kept_once(study, reading):
     assert readings.load_log(study, reading) == [edit.entry for edit in edits]
 
 
+def test_a_stroke_made_before_a_crop_is_not_laid_on_the_cropped_photo(study, reading):
+    with pytest.raises(TongueMapError, match="cropped meanwhile"):
+        labelling.save_edits(study, reading, [Edit(dab())], "the hash of the uncropped photo")
+    assert readings.load_log(study, reading) == []
+
+
 def test_an_undo_cannot_take_away_another_tabs_stroke(study, reading):
     mine, theirs = dab(), dab()
     labelling.save_edits(study, reading, [Edit(mine), Edit(theirs), Edit(Entry(Action.UNDO), mine.uid)])

@@ -81,10 +81,10 @@ def test_what_cannot_be_painted_never_enters_the_log_and_holds_nothing_up(ask, c
 
 
 def test_a_bug_is_logged_without_patient_data_and_later_strokes_are_saved(ask, monkeypatch):
-    def save_edits(study, reading, edits, real=labelling.save_edits):
+    def save_edits(study, reading, edits, sha256, real=labelling.save_edits):
         if any(edit.entry.uid == "unlucky" for edit in edits):
             raise KeyError("PRIVATE-MARKER")
-        real(study, reading, edits)
+        real(study, reading, edits, sha256)
 
     monkeypatch.setattr(labelling, "save_edits", save_edits)
     reply = ask("save", items=[{**STROKE, "uid": "unlucky"}, STROKE], known=0).json()

@@ -46,11 +46,16 @@ def reading_to_open(study: Study, photo_id: int, reader_id: int) -> Reading:
     return adjudication if adjudicated and not blinding.is_blind(study, own) else own
 
 
-def save_edits(study: Study, reading: Reading, edits: Sequence[Edit]) -> None:
-    """Add to the log. Strokes from two tabs are all kept, but neither tab can undo the other's unseen."""
+def save_edits(study: Study, reading: Reading, edits: Sequence[Edit], sha256: str | None = None) -> None:
+    """Add to the log. Strokes from two tabs are all kept, but neither tab can undo the other's unseen.
+
+    `sha256` is that of the picture on which the edits were made.
+    """
     if not edits:
         return
     with study.transaction():
+        if sha256 and get_photo(study, reading.photo_id).sha256 != sha256:
+            raise TongueMapError("This photo has been cropped meanwhile: reload the page.")
         log = readings.load_log(study, reading)
         saved, known = {entry.uid for entry in log}, len(log)
         for edit in edits:

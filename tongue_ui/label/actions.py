@@ -107,7 +107,7 @@ def finish(at: Opened, sent: requests.Finish) -> Json:
 def _save_around_failures(at: Opened, edits: list[Edit]) -> dict[str, str]:
     """Gives a sentence for each edit that met a fault in the program, by uid. All the others are saved."""
     try:
-        labelling.save_edits(at.study, at.reading, edits)
+        labelling.save_edits(at.study, at.reading, edits, at.photo.sha256)
     except (TongueMapError, OSError):
         # The disk's trouble passes, and the browser goes on trying.
         raise
