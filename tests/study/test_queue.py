@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tongue_core.domain.classes import Label
-from tongue_core.study import labelling, queue, send_backs
+from tongue_core.study import labelling, queue, send_backs, sent_packages
 from tongue_core.study.diagnoses import Basis, add_diagnosis
 from tongue_core.study.people import ensure_patient, ensure_reader
 from tongue_core.study.photos import exclude, select_photos
@@ -95,6 +95,13 @@ def test_the_chosen_share_is_read_twice_and_no_more(study, share, least, most):
     assert whole_queue(study, A) == []
     finish(study, B, again)
     assert whole_queue(study, C) == []
+
+
+def test_photos_that_are_out_with_a_colleague_come_last(study):
+    photos = add_records(study, 4)
+    first = whole_queue(study, A)[0]
+    sent_packages.record_package(study, "uid", "Reader B", [photos[first]], None)
+    assert whole_queue(study, A)[-1] == first
 
 
 def test_a_photo_finished_with_a_diagnosis_only_leaves_that_readers_queue(study):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from tongue_core.study.blinding import OTHER_READINGS
 from tongue_core.study.conditions import INCLUDED, PAINTED, Order, of_patient, with_ids
 from tongue_core.study.photos import select_photos
+from tongue_core.study.sent_packages import OUT_FOR_READING
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study
 
@@ -20,7 +21,8 @@ _AVAILABLE = (
 )
 _OWN_DRAFTS = "SELECT photo_id FROM readings WHERE draft AND reader_id = :reader"
 _SENT_BACK = "SELECT photo_id FROM send_backs WHERE reader_id = :reader AND answered_at IS NULL"
-_OTHERS_DRAFTS = "SELECT photo_id FROM readings WHERE draft AND reader_id != :reader"
+_WITH_OTHERS = f"""(photos.id IN (SELECT photo_id FROM readings WHERE draft AND reader_id != :reader)
+    OR {OUT_FOR_READING.sql})"""
 
 
 def _shuffled(salt: int) -> str:
@@ -38,16 +40,17 @@ _SECOND_READINGS = f"""FROM photos
     AND NOT EXISTS (SELECT 1 FROM readings JOIN revisions ON reading_id = readings.id
                     WHERE photo_id = photos.id AND (reader_id = :reader OR adjudication))"""
 
-# A photo's turn is how many of its patient's photos have been taken up. Another reader's draft comes last.
+# A photo's turn is how many of its patient's photos have been taken up.
+# Another reader's draft, or a photo that is out with a colleague, comes last.
 _FIRST_READINGS = f"""
     WITH taken AS (
         SELECT patient_id, count(*) AS photos FROM photos
         WHERE excluded IS NULL
-          AND (revision_id IS NOT NULL OR NOT ({_AVAILABLE}) OR id IN ({_OTHERS_DRAFTS}))
+          AND (revision_id IS NOT NULL OR NOT ({_AVAILABLE}) OR {_WITH_OTHERS})
         GROUP BY patient_id),
     waiting AS MATERIALIZED (
         SELECT photos.id, side IS 'test' AS test, {_PLACE} AS place,
-            iif(photos.id IN ({_OTHERS_DRAFTS}), {_PRIME}, coalesce(taken.photos, 0)) AS turn
+            iif({_WITH_OTHERS}, {_PRIME}, coalesce(taken.photos, 0)) AS turn
         FROM photos LEFT JOIN taken USING (patient_id)
         LEFT JOIN sides ON sides.patient_id = photos.patient_id AND split = :split
         WHERE revision_id IS NULL AND {_AVAILABLE}),
