@@ -44,20 +44,6 @@ A, B, C = (camera_jpeg(seed) for seed in range(3))
 EACH = {"patient_from": "photo"}
 
 
-@pytest.fixture
-def bring(study, tmp_path_factory):
-    """Write these files and import them. `t.csv` is the table, and `labels/` holds the labels."""
-
-    def bring_in(files, **choices):
-        folder = write_files(tmp_path_factory.mktemp("in"), files)
-        table, label_folder = (
-            folder / name if (folder / name).exists() else None for name in ("t.csv", "labels")
-        )
-        return import_files(study, folder, table, label_folder, ImportChoices(**choices))
-
-    return bring_in
-
-
 def listed(study, field="patient"):
     return {photo.name: getattr(photo, field) for photo in select_photos(study)}
 
@@ -267,7 +253,7 @@ def test_a_proposed_tongue_is_a_draft_and_never_covers_the_lesion(study, bring, 
 
 def test_a_study_takes_its_first_tables_classes_and_asks_about_later_ones(study, bring):
     plan = bring({"a.jpg": A, "b.jpg": B, "t.csv": "file,patient,diagnosis\na.jpg,1,Light\nb.jpg,2,severe"})
-    assert "refer everyone" in plan.notes[0] and study_diagnoses(study).referable == ()
+    assert "refer everyone" in plan.notes[-1] and study_diagnoses(study).referable == ()
     later = {"c.jpg": C, "t.csv": "file,patient,diagnosis,basis\nc.jpg,3,grave,Biopsy"}
     assert bring(later).questions.diagnoses == ["grave"] and listed(study, "diagnosis")["c.jpg"] is None
     bring(later, diagnoses={"grave": "severe"}, refer=["Severe"])

@@ -10,10 +10,11 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from tests.clinic import pixels, saved
-from tests.formats.reading import MASK, OURS, PHOTO, SHAPE, asked, read, regions
+from tests.formats.reading import MASK, OURS, PHOTO, SHAPE, asked, legend_in, read, regions
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.exporting import layers_of
 from tongue_core.formats import coco, label_pictures, labelme
+from tongue_core.formats.legends import Legend
 
 PURE = np.array([(0, 0, 0), (0, 255, 0), (0, 0, 255)], np.uint8)
 STOCK = np.array([(0, 0, 0), (34, 177, 76), (63, 72, 204)], np.uint8)
@@ -193,3 +194,60 @@ def test_values_and_colours_that_could_be_any_class_are_asked_about():
 def test_labels_that_do_not_fit_are_refused(content, name, cause):
     with pytest.raises(TongueMapError, match=cause):
         regions(content, name)
+
+
+LESION = (MASK == 2).astype(np.uint8)
+
+
+def test_other_tools_greens_and_blues_are_not_ours():
+    for colour, name in (((0, 128, 0), "#008000"), ((0, 0, 128), "#000080"), ((31, 119, 180), "#1f77b4")):
+        assert asked(saved(np.uint8([(0, 0, 0), colour])[LESION])) == [name]
+    only_green = saved(PURE[LESION])
+    assert (asked(only_green), asked(only_green, classes={"*": "abnormal"})) == ([], ["green"])
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("# label:color_rgb:parts:actions\nbackground:0,0,0::\nUlcer:0,255,0::", "labelmap.txt"),
+        ("0 0 0 background\n0 255 0\tulcer", "label_colors.txt"),
+        ("name,r,g,b\nulcer, 0, 255, 0", "class_dict.csv"),
+        ("green: ulcer", "legend.txt"),
+    ],
+)
+def test_a_sets_own_legend_outranks_our_colours(text, name):
+    legend = legend_in(text, name)
+    assert asked(saved(PURE[LESION]), legend=legend) == ["ulcer"]
+    assert "ulcer" in asked(saved(PURE[LESION], "JPEG", quality=90), legend=legend)
+    assert asked(saved(PURE[MASK]), legend=legend) == ["#0000ff", "ulcer"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "expected"),
+    [
+        ("Pixel Value, Class\n0, background\n1, ulcer", "_classes.csv", "ulcer"),
+        ("__ignore__\n_background_\nulcer", "class_names.txt", "ulcer"),
+        ("names: [ulcer, normal]", "data.yaml", "1"),
+    ],
+)
+def test_a_legend_names_an_index_only_if_it_counts_from_the_background(text, name, expected):
+    for data in (saved(LESION), paletted(LESION, [0, 0, 0, 128, 0, 0, 0, 128, 0])):
+        assert asked(data, legend=legend_in(text, name)) == [expected]
+
+
+def test_a_white_background_is_never_taken_for_the_lesion():
+    for colour in ((200, 0, 0), (0, 255, 0)):
+        shown = paletted(LESION, [255, 255, 255, *colour])
+        for name in ("*", "1"):
+            assert np.array_equal(read(shown, classes={name: "abnormal"}, legend=Legend()), 2 * LESION)
+    assert asked(saved(255 - 255 * LESION), classes={"*": "abnormal"}) == ["white"]
+
+
+def test_a_picture_on_the_stored_pixels():
+    sideways = regions(saved(np.rot90(PURE[MASK])), turn=6)
+    assert not sideways.if_stored and np.array_equal(read(saved(np.rot90(PURE[MASK])), turn=6), MASK)
+    assert regions(saved(PURE[MASK]), turn=3).if_stored
+    # Paint shows the photo beneath it, and our own files are known to be upright.
+    assert (read(saved(np.rot90(painted(), 2)), turn=3) == MASK).mean() > 0.985
+    assert not regions(label_pictures.write(MASK, from_model=True), turn=3).if_stored
+    assert not regions(label_pictures.write(MASK), turn=3, legend=OURS).if_stored

@@ -2,12 +2,13 @@ import io
 import struct
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms
-from pydicom import dcmread
+from pydicom import Dataset, dcmread
 from pydicom.encaps import encapsulate
 from pydicom.uid import JPEGBaseline8Bit, JPEGLossless
 
@@ -156,3 +157,33 @@ def test_dicom_that_holds_a_jpeg():
     assert difference(packed_as(JPEGBaseline8Bit)) < 3
     with pytest.raises(TongueMapError, match="export it uncompressed"):
         decode_photo(packed_as(JPEGLossless), "photo")
+
+
+def changed_dicom(data, *, bare=False, **elements):
+    dataset, buffer = dcmread(io.BytesIO(data)), io.BytesIO()
+    dataset.update(elements)
+    if bare:
+        dataset = Dataset(dict(dataset))
+    dataset.save_as(buffer, implicit_vr=bare or None)
+    return buffer.getvalue()
+
+
+def test_twelve_bits_in_sixteen_are_not_nearly_black():
+    deep = PHOTO.astype(np.uint16) * 16
+    for data in (saved(deep[..., 0], "TIFF"), dicom(deep[..., 0], interpretation="MONOCHROME2", bits=16)):
+        assert difference(data, np.dstack([PHOTO[..., 0]] * 3)) < 1
+    for kind in (".png", ".tif"):
+        assert difference(cv2.imencode(kind, deep[..., ::-1])[1].tobytes()) < 1
+
+
+def test_a_dicom_window_is_applied():
+    grey = dicom(PHOTO[..., 0].astype(np.uint16) * 2 + 5000, interpretation="MONOCHROME2", bits=16)
+    windowed = changed_dicom(
+        grey, WindowCenter=[4256, 9], WindowWidth=[512, 9], RescaleIntercept=-1000, RescaleSlope=1
+    )
+    assert difference(windowed, np.dstack([PHOTO[..., 0]] * 3)) < 1
+
+
+def test_a_dicom_data_set_needs_no_file_header():
+    bare = changed_dicom(dicom(PHOTO, "X1"), bare=True)
+    assert b"DICM" not in bare and difference(bare) == 0 and photo_facts(bare, "a").patient == "X1"

@@ -1,5 +1,6 @@
 import csv
 import io
+from contextlib import suppress
 from datetime import datetime
 
 import openpyxl
@@ -138,3 +139,81 @@ def test_our_own_csv_reads_back():
 def test_what_other_programs_do_to_values_is_undone():
     data = "file,patient,split,visit date\na.jpg\0,12.0,Ｔｅｓｔ.,45322\n-,-,-,-".encode()
     assert read(data) == [({"file": "a.jpg", "patient": "12", "split": "Test", "date": "2024-01-31"}, {})]
+
+
+@pytest.mark.parametrize("code", ["П5", "Ø1", "김", "É", "ß7", "患者1"])
+def test_valid_utf8_is_utf8(code):
+    assert read(f"file,patient\na.jpg,{code}") == [({"file": "a.jpg", "patient": code}, {})]
+
+
+@pytest.mark.parametrize(
+    ("number", "form", "shown"),
+    [
+        (7, '"P"000', "P007"),
+        (7, "\\P\\-00", "P-07"),
+        (1234, '"P"00', "P1234"),
+        (12345, "00\\/000", "12/345"),
+        (1234, "#,##0", "1234"),
+    ],
+)
+def test_an_id_is_as_the_sheet_shows_it(number, form, shown):
+    book = openpyxl.Workbook()
+    book.active.append(["file", "patient"])
+    book.active.append(["a.jpg", number])
+    book.active["B2"].number_format = form
+    # Formatting in the sheet's last cell must cost nothing.
+    book.active["XFD5000"].number_format = book.active["XFD2"].number_format = "0.0"
+    book.save(buffer := io.BytesIO())
+    assert read(buffer.getvalue()) == [({"file": "a.jpg", "patient": shown}, {})]
+
+
+def test_a_header_with_no_rows_says_so():
+    for data in (workbook([["file", "patient"]]), "file,patient\n"):
+        with pytest.raises(TongueMapError, match="no rows"):
+            read(data)
+
+
+def test_a_table_past_its_limits_is_refused():
+    with pytest.raises(TongueMapError, match="250 columns"):
+        read("file" + ",x" * 300)
+
+
+def test_no_birth_date_is_in_the_future_and_it_settles_the_order_of_the_others():
+    assert read("file,DOB,date\na,25/03/58,01/02/24") == [
+        ({"file": "a", "date": "2024-02-01"}, {"dob": "1958-03-25"})
+    ]
+    assert read("file,date\na,01/02/24", "month-first") == [({"file": "a", "date": "2024-01-02"}, {})]
+
+
+def test_no_break_spaces_make_no_second_value():
+    first, second = read("file,clinic\na,St\u00a0Mary\u00a0\nb,St Mary")
+    assert first[1] == second[1] == {"clinic": "St Mary"}
+
+
+def test_dates_sites_and_scales_that_are_none_stay_text_or_are_marked():
+    table = rows_of("file;date;site;mm_per_pixel\na;2024-01-31 10:00;Left cheek;0,05\nb;spring;Leeds;0")
+    good, odd = table.rows
+    assert good.fields == {"file": "a", "date": "2024-01-31", "site": "Left cheek", "mm_per_pixel": "0.05"}
+    assert odd.further == {"date": "spring", "site": "Leeds"} and "above zero" in odd.fault
+    assert "'spring' is not a date" in table.notes[0]
+
+
+def test_columns_are_guessed_from_headings_and_cells_and_can_be_chosen():
+    data = "Clinic list\nBild,Hospital No,Final diagnosis,Histology,Wer\na.jpg,7,cancer,see letter,AB"
+    fields = {"file": "a.jpg", "patient": "7", "diagnosis": "cancer"}
+    assert read(data) == [(fields, {"histology": "see letter", "wer": "AB"})]
+    assert read(data, wer="patient", histology="ignore") == [
+        ({**fields, "patient": "AB"}, {"hospital no": "7"})
+    ]
+
+
+@given(
+    st.lists(
+        st.sampled_from([*',;\t"\n\r 0.-/', "file", "date", "patient", "a.jpg", "31", "2024", "\0", "é"])
+    )
+)
+def test_any_text_gives_rows_or_a_sentence(pieces):
+    with suppress(TongueMapError):
+        assert all(
+            row.fields or row.further or row.fault for row in rows_of("file,date\n" + "".join(pieces)).rows
+        )

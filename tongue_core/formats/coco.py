@@ -16,8 +16,6 @@ from tongue_core.formats.annotations import Annotation, Layer, Size, stated_size
 from tongue_core.formats.shapes import Shape
 
 CATEGORIES = {"normal": 1, "abnormal": 2, "unsure": 3, "other": 4}
-_LONGEST_OUTLINE = 1_000_000
-"""In pixels. pycocotools walks along all of it, inside the photo or not."""
 
 
 def recognises(document: Any) -> bool:
@@ -37,6 +35,11 @@ def read(document: dict[str, Any], source: str) -> list[Annotation]:
         drawing = partial(_shapes, by_photo[str(image["id"])], names)
         read_shapes = shapes.reader(where, drawing, stated_size(image.get("height"), image.get("width")))
         found.append(Annotation(where, read_shapes, str(image["file_name"]), one_of_many=True))
+    # Shapes whose photo is not listed come back too, so that they are reported as matching none.
+    for number in by_photo.keys() - {str(image["id"]) for image in document["images"]}:
+        where = f"for the unlisted image id {number} in {source}"
+        drawing = partial(_shapes, by_photo[number], names)
+        found.append(Annotation(where, shapes.reader(where, drawing), one_of_many=True))
     return found
 
 
@@ -101,8 +104,6 @@ def _polygons(name: str, listed: list[list[Any]]) -> Shape | None:
     rings = [ring for ring in map(shapes.points_of, listed) if len(ring) >= 3]
     if not rings:
         return None
-    if sum(map(shapes.length_of, rings)) > _LONGEST_OUTLINE:
-        raise ValueError("an outline is far too long")
 
     def fill(origin: Array, size: Size) -> Array:
         flat = [(ring - origin).ravel().tolist() for ring in rings]
@@ -110,7 +111,9 @@ def _polygons(name: str, listed: list[list[Any]]) -> Shape | None:
 
     points = np.concatenate(rings)
     (x0, y0), (x1, y1) = points.min(axis=0), points.max(axis=0) + 1
-    return Shape(name, (x0, y0, x1, y1), sum(map(shapes.area_of, rings)), fill, len(points))
+    return Shape(
+        name, (x0, y0, x1, y1), sum(map(shapes.area_of, rings)), fill, len(points), shapes.length_of(points)
+    )
 
 
 def _run_lengths(name: str, runs: dict[str, Any], canvas: Size) -> Shape:

@@ -112,7 +112,8 @@ def _by_legend(colour: Array, legend: Legend, slack: int) -> str:
             return list(legend.colours.values())[apart.argmin()]
     if own.isdigit():
         return _by_number(int(own), legend) or own
-    foreign = (legend.colours or legend.words) and own not in (BLACK, "white")
+    lesions_only = legend.numbers and "normal" not in legend.numbers.values()
+    foreign = (legend.colours or legend.words or lesions_only) and own not in (BLACK, "white")
     return legend.words.get(own, hex_code(colour) if foreign else own)
 
 
@@ -123,8 +124,10 @@ def _with_palette(regions: Regions, colours: list[Array], palette: list[int], le
     numbers = [listed.index(code) if code in listed else 0 for code in codes]
     names = list(regions.names)
     if not (legend.colours or legend.words or "blue" in names):
-        first = colour_name(palette[:3])
-        is_index = BLACK not in names and first == regions.backdrop() and first != "green"
+        first = dict(zip(numbers, names, strict=True)).get(0)
+        is_index = (
+            BLACK not in names and first in ("white", regions.backdrop()) and first not in (None, "green")
+        )
         shown = [BLACK if not number else code for number, code in zip(numbers, codes, strict=True)]
         named = [_by_number(number, legend) for number in numbers]
         names = [one or other for one, other in zip(named, shown if is_index else names, strict=True)]

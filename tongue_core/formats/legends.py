@@ -18,13 +18,22 @@ OUR_TEXT = b"green: normal\nblue: abnormal\nyellow: unsure\nblack: other\n"
 """Beside a set of pictures, it says that black is meant, and is not just left unpainted."""
 FILES = (
     *("labelmap.txt", "label_colors.txt", "class_dict.csv", "_classes.csv", OUR_FILE),
-    *("data.yaml", "dataset.yaml", "data.yml", "classes.txt", "class_names.txt", "labels.txt", "obj.names"),
+    *(
+        "data.yaml",
+        "dataset.yaml",
+        "data.yml",
+        "classes.txt",
+        "class_names.txt",
+        "label_names.txt",
+        "labels.txt",
+        "obj.names",
+    ),
 )
 """Of two in one folder, the earlier counts."""
 _SUFFIXES = (".yaml", ".yml", ".names", ".labels")
 _RGB = r"(?P<rgb>\d{1,3}[, \t]+\d{1,3}[, \t]+\d{1,3})"
 _COLOUR_LINES = (rf"(?P<name>[^:,]{{1,200}})[:,]\s*{_RGB}(:.*)?", rf"{_RGB}\s+(?P<name>.+)")
-_NUMBER_LINE = r"(?P<number>\d+)\s*[:,=\t]\s*(?P<name>[^,]+)"
+_NUMBER_LINE = r"(?P<number>\d+)[:,=\s]++(?P<name>[^,]+)"
 _WORD_LINE = r"(?P<word>green|blue|yellow|red|white|black)\s*[:=]\s*(?P<name>.+)"
 
 
@@ -63,7 +72,7 @@ def read_legend(file: SourceFile) -> Legend | None:
         if words:
             named = {match["word"].lower(): tidy_class(match["name"]) for match in words}
             return Legend(words=named, ours=text.split() == OUR_TEXT.decode().split())
-        if numbers:
+        if numbers and len(numbers) >= len(list(filter(None, lines))) - 1:  # there may be a header
             return Legend({int(match["number"]): tidy_class(match["name"]) for match in numbers})
         # labelme's first line stands for the number -1.
         listed = [line for line in lines if line != "__ignore__"]

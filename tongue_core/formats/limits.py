@@ -13,6 +13,7 @@ MAX_TABLE_CELLS = 2_000_000
 MAX_FILE_SHAPES = 200_000
 MAX_PHOTO_SHAPES = 1_000
 MAX_PHOTO_CORNERS = 100_000
+MAX_PHOTO_OUTLINE = 1_000_000
 MAX_SHAPE_PIXELS = 2_000_000_000
 """In the bounds of one photo's shapes, added up."""
 MAX_ZIP_BYTES = 50_000_000_000
@@ -34,11 +35,11 @@ def check_file_shapes(count: int, name: str) -> None:
         raise TongueMapError(f"{name} lists more than {MAX_FILE_SHAPES:,} shapes: export it in parts.")
 
 
-def check_shapes(count: int, corners: int, name: str) -> None:
-    if count > MAX_PHOTO_SHAPES or corners > MAX_PHOTO_CORNERS:
+def check_shapes(count: int, corners: int, length: float, name: str) -> None:
+    if count > MAX_PHOTO_SHAPES or corners > MAX_PHOTO_CORNERS or length > MAX_PHOTO_OUTLINE:
         raise TongueMapError(
-            f"{name} has more than {MAX_PHOTO_SHAPES:,} shapes or {MAX_PHOTO_CORNERS:,} corners "
-            "on one photo: export it as masks."
+            f"{name} has more than {MAX_PHOTO_SHAPES:,} shapes, {MAX_PHOTO_CORNERS:,} corners or "
+            f"{MAX_PHOTO_OUTLINE:,} pixels of outline on one photo: export it as masks."
         )
 
 

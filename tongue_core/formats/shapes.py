@@ -31,6 +31,8 @@ class Shape:
     fill: Callable[[Array, Size], Array]
     """Its pixels, as booleans, in the window with this (x, y) corner and this size."""
     corners: int = 4
+    length: float = 0
+    """Of its outline. This and `corners` tell how long it takes to fill."""
     is_box: bool = False
 
 
@@ -57,7 +59,8 @@ def polygon(name: str, corners: Any, holes: Sequence[Any] = ()) -> Shape | None:
             pen.polygon((hole - origin).ravel().tolist(), fill=0)
 
     (x0, y0), (x1, y1) = outer.min(axis=0), outer.max(axis=0) + 1
-    return Shape(name, (x0, y0, x1, y1), area_of(outer), _by_pen(draw), sum(map(len, (outer, *inner))))
+    points = np.concatenate([outer, *inner])
+    return Shape(name, (x0, y0, x1, y1), area_of(outer), _by_pen(draw), len(points), length_of(points))
 
 
 def box(name: str, x0: Any, y0: Any, x1: Any, y1: Any, degrees: Any = 0) -> Shape | None:
@@ -101,7 +104,8 @@ def line(name: str, corners: Any) -> Shape | None:
         pen.line((points - origin).ravel().tolist(), fill=1, width=LINE_WIDTH)
 
     (x0, y0), (x1, y1) = points.min(axis=0) - LINE_WIDTH, points.max(axis=0) + LINE_WIDTH
-    return Shape(name, (x0, y0, x1, y1), LINE_WIDTH * length_of(points), _by_pen(draw), len(points))
+    length = length_of(points)
+    return Shape(name, (x0, y0, x1, y1), LINE_WIDTH * length, _by_pen(draw), len(points), length)
 
 
 def patch(name: str, corner: Any, size: Size, load: Callable[[], Array]) -> Shape:
@@ -148,7 +152,8 @@ def reader(
     def paint(size: Size) -> Regions:
         listed = list(islice(drawing(size), limits.MAX_PHOTO_SHAPES + 1))
         shapes = [shape for shape in listed if shape]
-        limits.check_shapes(len(listed), sum(shape.corners for shape in shapes), source)
+        corners, length = sum(one.corners for one in shapes), sum(one.length for one in shapes)
+        limits.check_shapes(len(listed), corners, length, source)
         if not (canvas or in_shares) and not all(_belongs(shape, size) for shape in shapes):
             raise _OtherSize(f"{source} reaches far outside its photo: draw it on this very photo.")
         ordered = shapes if in_order else sorted(shapes, key=lambda shape: -shape.area)

@@ -14,7 +14,7 @@ from tongue_core.exchange.incoming.found import Scan
 from tongue_core.exchange.incoming.steps import Plan, Step
 from tongue_core.formats.sources import list_files
 from tongue_core.study import background
-from tongue_core.study.store import Study
+from tongue_core.study.store import STAGING, Study
 from tongue_ui.photos.import_draft import Draft, Paths
 from tongue_ui.photos.import_pictures import show_labelled
 from tongue_ui.photos.import_questions import ask
@@ -35,6 +35,9 @@ def begin() -> None:
 
 def render(study: Study, *, cancellable: bool) -> None:
     draft = st.session_state.get("adding")
+    # An erasure takes the uploads, and what was read of them must go with them.
+    if draft and not (study.folder / STAGING / draft.staged).is_dir():
+        draft = st.session_state["adding"] = None
     if draft:
         _preview(study, draft)
     else:
@@ -105,7 +108,7 @@ def _stage(
 
 
 def _preview(study: Study, draft: Draft) -> None:
-    left, right = st.columns([2, 3], gap="medium")
+    left, right = st.columns([4, 7], gap="medium")
     asked = None
     with left, shown_errors():
         asked = ask(study, draft)

@@ -20,7 +20,7 @@ from tongue_core.study.store import Study
 from tongue_ui.widgets.text import plain
 
 SHOWN = 3
-_SIDE = 360
+_SIDE = 420
 _UNEXPLAINED = (200, 0, 200)
 _MARGIN = (241, 244, 246)
 
@@ -38,13 +38,17 @@ def show_labelled(study: Study, scan: Scan, plan: Plan, memo: Memo) -> None:
     shown = list(dict.fromkeys([*doubtful[turn : turn + 1], *labelled[turn % stride :: stride]]))[:SHOWN]
     patients = {step.found: step.patient for step in plan.steps}
     for column, found in zip(st.columns(SHOWN), shown, strict=False):
-        assert found.annotation
+        assert found.annotation and found.labels
         small = memo.get((found, found.annotation.source), partial(_small, study, found))
         column.image(encode_jpeg(_square(_drawn(*small, plan.label_classes))), width="stretch")
-        column.caption(plain(", ".join(filter(None, (found.name.rpartition("/")[2], patients.get(found))))))
+        whose = f" of {patients[found]}" if found in patients else ""
+        marked = [
+            name for name in found.labels.names if not plan.label_classes.marks_nothing(frozenset([name]))
+        ]
+        column.caption(plain(f"{found.name.rpartition('/')[2]}{whose}: {', '.join(sorted(marked))}"))
     with st.container(horizontal=True, vertical_alignment="center"):
-        key = "Hatched blue is abnormal, green normal, yellow unsure. A box has a white frame."
-        st.caption(key + " Purple is not explained yet." * bool(plan.label_classes.unknown), width="stretch")
+        key = "Blue is abnormal, green normal and yellow unsure. A box has a white frame."
+        st.caption("Purple is not explained yet." if plan.label_classes.unknown else key, width="stretch")
         if len(labelled) > SHOWN:
             st.button("Other photos", on_click=st.session_state.update, args=({"import_pictures": turn + 1},))
 
@@ -56,10 +60,10 @@ def _small(study: Study, found: Found) -> tuple[Rgb, Regions]:
 
 def _drawn(photo: Rgb, regions: Regions, classes: LabelClasses) -> Rgb:
     reading = classes.reading(regions)
-    picture = draw_mask(photo, reading.mask)
+    picture = draw_mask(photo, reading.mask, opacity=0.25)
     regions = (classes.choices.labels_on == LabelsOn.STORED and regions.if_stored) or regions
     unexplained = np.isin(regions.names, classes.unknown)[regions.indices]
-    picture[unexplained] = (picture[unexplained] * 0.65 + np.multiply(_UNEXPLAINED, 0.35)).astype(np.uint8)
+    picture[unexplained] = (picture[unexplained] * 0.8 + np.multiply(_UNEXPLAINED, 0.2)).astype(np.uint8)
     for pixels, colour in (
         (unexplained, _UNEXPLAINED),
         (reading.mask == Label.ABNORMAL, SCREEN_COLOURS[Label.ABNORMAL]),
@@ -73,8 +77,6 @@ def _drawn(photo: Rgb, regions: Regions, classes: LabelClasses) -> Rgb:
 
 def _square(picture: Rgb) -> Rgb:
     """So that a tall photo does not push the rest of the preview off the screen."""
-    height, width = picture.shape[:2]
-    wide = max(width, height * 5 // 4)
-    down, across = wide * 4 // 5 - height, wide - width
-    edges = max(down, 0) // 2, max(down, 0) - max(down, 0) // 2, across // 2, across - across // 2
+    down, across = (max(picture.shape[:2]) - side for side in picture.shape[:2])
+    edges = down // 2, down - down // 2, across // 2, across - across // 2
     return cv2.copyMakeBorder(picture, *edges, cv2.BORDER_CONSTANT, value=_MARGIN)

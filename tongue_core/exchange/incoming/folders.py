@@ -30,7 +30,7 @@ class Folders:
 
 def read_folders(names: Sequence[str], classes: Collection[str], *, by_diagnosis: bool) -> list[Folders]:
     """Folders hold diagnoses when the user says so, or when every photo is in one named after a class."""
-    paths = [[one for one in folders_of(name) if telling(one) and not side_in(one)] for name in names]
+    paths = [[one for one in folders_of(name) if _could_name(one)] for name in names]
     # A folder around everything, as a zip often has, says nothing about any one photo.
     dateless = [[one for one in path if not _VISIT.fullmatch(one)] for path in paths]
     wrapping = len(
@@ -50,6 +50,11 @@ def read_folders(names: Sequence[str], classes: Collection[str], *, by_diagnosis
         visit = next(filter(_VISIT.fullmatch, path), "")
         found.append(Folders(diagnosis if by_diagnosis or all(named) else "", visit, others))
     return found
+
+
+def _could_name(folder: str) -> bool:
+    """Two letters may be a patient's initials, even if they are "gt"."""
+    return bool(telling(folder) or len(folder) <= 2) and not side_in(folder)
 
 
 def patient_from_folder(name: str, folders: Folders) -> str:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from tongue_core.domain.wording import counted
@@ -39,6 +38,11 @@ class _Claim:
     def rank(self) -> tuple[bool, int]:
         return bool(self.own_folders), (*_FULLEST_FIRST, self.file.suffix).index(self.file.suffix)
 
+    def rivals(self, best: "_Claim", searching: bool) -> bool:
+        """Among labels that the user chose, only another format in a folder of its own gives way."""
+        beside = self.file.place.parent == best.file.place.parent
+        return self.rank == best.rank or (not searching and (beside or bool(self.own_folders)))
+
 
 def pair_labels(
     scan: Scan,
@@ -50,7 +54,7 @@ def pair_labels(
     searching: bool,
 ) -> None:
     """When `searching` among the photos, any file may be about something else, or another reader's."""
-    legend_of = _LegendFinder([file for file in (*files, *photo_files) if is_legend(file)], given)
+    legend_of = _LegendFinder([file for file in (*files, *photo_files) if is_legend(file)], given, searching)
     files = [file for file in files if _may_hold_labels(file)]
     if given and not files:
         raise TongueMapError(f"{given} holds no label pictures or label files: check the path.")
@@ -76,7 +80,11 @@ def pair_labels(
         )
         scan.refused += list(strangers.values())[:3] or [nothing]
     else:
-        scan.left_out += [why for file, why in strangers.items() if file.suffix in (".json", ".xml")]
+        scan.left_out += [
+            why
+            for file, why in strangers.items()
+            if file.suffix in (".json", ".xml") or names.in_label_folder(f"{file.place.stem}/")
+        ]
     _settle(scan, claims, searching)
 
 
@@ -88,6 +96,8 @@ def _may_hold_labels(file: SourceFile) -> bool:
 
 def _photo_of(scan: Scan, file: SourceFile, annotation: Annotation, index: NameIndex[Found]) -> Found | None:
     *folders, stated = tidy_name(annotation.photo_name).split("/")
+    if names.split_upload_prefix(stated)[0]:  # the folders are then the tool's own
+        folders = []
     trusted = annotation.one_of_many and not _ELSEWHERE.match(annotation.photo_name)
     where = Whereabouts.of(file).within(folders if trusted else (), folders)
     if annotation.one_of_many:
@@ -95,6 +105,8 @@ def _photo_of(scan: Scan, file: SourceFile, annotation: Annotation, index: NameI
     else:
         own = tidy_name(file.place.stem)
     by_own, by_stated = index.for_label(own, where), index.for_label(stated, where) if stated else []
+    if not (by_own or annotation.one_of_many or telling(own)) and "/" in file.name:  # such as 017/mask.png
+        by_own = index.beside(file)
     matches = [one for one in by_own if one in by_stated] or by_own or by_stated
     if by_own and by_stated and matches[0] not in by_stated:
         scan.refused.append(
@@ -111,7 +123,7 @@ def _photo_of(scan: Scan, file: SourceFile, annotation: Annotation, index: NameI
     elif index.has_namesake(own):
         scan.left_out.append(
             f"The labels {annotation.source} match no photo: the one of that name is in another folder, "
-            "or is another patient's. If it is theirs, put them in folders named alike."
+            "or is another patient's. If they belong together, choose their own folder as the labels."
         )
     else:
         scan.left_out.append(f"The labels {annotation.source} match no photo's name.")
@@ -132,7 +144,7 @@ def _settle(scan: Scan, claims: dict[Found, list[_Claim]], searching: bool) -> N
     for found, rivals in claims.items():
         standing = [claim for claim in rivals if claim.own_folders not in outranked]
         first = next(iter(standing), None)
-        tied = [one for one in standing[1:] if not searching or one.rank == standing[0].rank]
+        tied = [one for one in standing[1:] if one.rivals(standing[0], searching)]
         if first and tied:
             sources = f"{first.annotation.source} and {tied[0].annotation.source}"
             scan.refused.append(f"Both {sources} label {found.name}: keep one, or choose one set of labels.")
@@ -163,11 +175,11 @@ def _common(files: list[SourceFile]) -> tuple[str, Path]:
 class _LegendFinder:
     """The nearest legend in the folders above a label, as far up as its own set reaches."""
 
-    def __init__(self, listed: list[SourceFile], given: Path | None) -> None:
-        self._read = cache(legends.read_legend)
+    def __init__(self, listed: list[SourceFile], given: Path | None, whole_set: bool) -> None:
+        self._legends: dict[SourceFile, Legend | TongueMapError | None] = {}
         self._by_folder: dict[Path, list[SourceFile]] = defaultdict(list)
         order = {name: place for place, name in enumerate(legends.FILES)}
-        files = {file.place: file for file in (*self._above(given), *listed)}
+        files = {file.place: file for file in (*self._above(given, whole_set), *listed)}
         for file in sorted(files.values(), key=lambda file: order.get(file.place.name.lower(), len(order))):
             self._by_folder[file.place.parent].append(file)
 
@@ -181,13 +193,23 @@ class _LegendFinder:
                     return legend
         return Legend()
 
+    def _read(self, file: SourceFile) -> Legend | None:
+        if file not in self._legends:
+            try:
+                self._legends[file] = legends.read_legend(file)
+            except TongueMapError as error:
+                self._legends[file] = error
+        if isinstance(legend := self._legends[file], TongueMapError):
+            raise TongueMapError(str(legend))
+        return legend
+
     @staticmethod
-    def _above(given: Path | None) -> list[SourceFile]:
+    def _above(given: Path | None, whole_set: bool) -> list[SourceFile]:
         """A user who chose set/train/labels means the legend in set, and not one from further up."""
         if not given:
             return []
         place = given.expanduser().resolve()
-        folders = [place.parent] if place.suffix.lower() in (*TEXT_SUFFIXES, *PHOTO_SUFFIXES) else []
+        folders = [] if whole_set else [place.parent]
         place = folders[0] if folders else place
         while len(folders) < 3 and (names.in_label_folder(f"{place.name}/") or side_in(place.name)):
             place = place.parent

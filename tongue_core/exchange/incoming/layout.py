@@ -16,7 +16,7 @@ from tongue_core.formats.flat_colours import BLACK
 from tongue_core.formats.label_files import TEXT_SUFFIXES
 from tongue_core.formats.legends import is_legend, read_legend
 from tongue_core.formats.photos import DICOM_TELLING_BYTES, PHOTO_SUFFIXES, is_dicom
-from tongue_core.formats.sources import SourceFile, tidy_name
+from tongue_core.formats.sources import SourceFile, list_files, tidy_name
 from tongue_core.formats.tables import TABLE_SUFFIXES
 from tongue_core.formats.text import decode_text
 from tongue_core.study.splits import Side
@@ -27,9 +27,13 @@ _MASK_COLOURS = {BLACK, "white", "green", "blue", "yellow", *map(str, range(32))
 _OWN_FOLDERS = ("photos", "cache", "models", "jobs")
 
 
-def without_own(study: Study, files: list[SourceFile]) -> list[SourceFile]:
-    """The study may lie among the photos, and so may the pictures of `predict`, which are not labels."""
-    own = [study.folder / folder for folder in _OWN_FOLDERS]
+def files_in(study: Study, path: Path | None) -> list[SourceFile]:
+    """Without the study's own files, and without those of `predict` that only show an answer."""
+    if not path:
+        return []
+    files = list_files(path)
+    inside = path.resolve().is_relative_to(study.folder)
+    own = [study.folder / folder for folder in _OWN_FOLDERS] if inside else [study.folder]
     places = {file.place for file in files}
     answers = {
         file.place.with_suffix(suffix)
@@ -54,11 +58,11 @@ def sort_by_name(
     for is_label in (lambda file: file.place in given, lambda file: names.in_label_folder(file.name)):
         pictures = [file for file in pictures if not is_label(file)] or pictures
     photos = [file for file in pictures if len(files) == 1 or not names.has_mask_tail(file.name)]
-    sure = _stems([file for file in photos if not names.in_label_folder(file.name, perhaps=True)])
+    sure = _stems([file for file in photos if not names.in_label_folder(file.name, painted=True)])
     photos = [
         file
         for file in photos
-        if not (names.in_label_folder(file.name, perhaps=True) and _stems([file]) & sure)
+        if not (names.in_label_folder(file.name, painted=True) and _stems([file]) & sure)
     ]
     chosen = set(photos)
     return photos, [file for file in files if file not in chosen]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Generic, TypeVar
@@ -25,15 +25,21 @@ class Whereabouts:
     """Those below what the user chose."""
     hints: frozenset[str] = frozenset()
     """Those above it or on another computer, and a photo's patient id. They may mean nothing."""
+    shelves: frozenset[str] = frozenset()
+    """Those of `folders`, such as "Lesion annotations", whose names may be nobody's."""
 
     @staticmethod
     def of(file: SourceFile) -> "Whereabouts":
         folders = folders_of(file.name)
-        above = _telling(re.sub(r"\.zip$", "", one) for one in file.place.parts[: -1 - len(folders)][-3:])
-        return Whereabouts(_telling(folders) - above, above)
+        above = [one.removesuffix(".zip") for one in file.place.parts[: -1 - len(folders)][-3:]]
+        # A zip often holds one folder of its own name.
+        return Whereabouts().within(folders[folders[:1] == above[-1:] :], above)
 
-    def within(self, folders: Iterable[str] = (), hints: Iterable[str] = ()) -> "Whereabouts":
-        return Whereabouts(self.folders | _telling(folders), self.hints | _telling(hints))
+    def within(self, folders: Sequence[str] = (), hints: Iterable[str] = ()) -> "Whereabouts":
+        shelves = _telling(filter(names.is_shelf, folders))
+        return Whereabouts(
+            self.folders | _telling(folders), self.hints | _telling(hints), self.shelves | shelves
+        )
 
     @property
     def every(self) -> frozenset[str]:
@@ -59,42 +65,42 @@ class NameIndex(Generic[Item]):
                 ("bare", names.without_photo_affix(path.stem)),
                 ("uploaded", names.split_upload_prefix(path.stem)[1]),
             ]
+            innermost = next(iter(_inside_out(photo.name)), "")
+            self._by_key["path", photo.name].append(photo)
+            self._by_key["folder", photo.name.rpartition("/")[0]].append(photo)
             for key in keys:
-                for narrowed in (key, (*key, "in", path.parent.name), *((*key, one) for one in where.every)):
+                for narrowed in (key, (*key, "in", innermost), *((*key, one) for one in where.every)):
                     self._by_key[narrowed].append(photo)
             self._peoples_folders |= where.every
 
     def for_row(self, written: str, table: Whereabouts) -> list[Item]:
         """A row may give more or fewer folders than the photo has, and no extension, but no other folder."""
         name = tidy_name(written)
-        *folders, last = name.casefold().split("/")
+        path, last = _inside_out(name), name.casefold().rpartition("/")[2]
         key = ("name", last) if ("name", last) in self._by_key else ("stem", last)
-        if folders:
-            candidates = [
-                one for near in (folders[-1], "") for one in self._by_key.get((*key, "in", near), [])
-            ]
+        if path:
+            near = [photo for folder in (path[0], "") for photo in self._by_key.get((*key, "in", folder), [])]
+            if len(near) > _TOO_MANY_NAMESAKES:
+                near = self._near(key, Whereabouts(frozenset(path)))
         else:
-            candidates = self._near(key, table)
-        fitting = [
-            photo
-            for photo in candidates
-            if all(
-                a == b for a, b in zip(folders[::-1], folders_of(photo.name.casefold())[::-1], strict=False)
-            )
-        ]
-        if len(fitting) > _TOO_MANY_NAMESAKES:
-            fitting = [photo for photo in fitting if photo.name == name] or fitting[:2]
-        scored = [
-            (
-                len(photo.whereabouts.folders & table.every),
-                photo.name == name,
-                folders_of(photo.name.casefold()) == folders,
-                photo,
-            )
-            for photo in fitting
-            if folders or not self._contradicts(Whereabouts(hints=table.every), photo.whereabouts)
-        ]
-        return _best(scored)
+            near = self._near(key, table)
+        if len(near) > _TOO_MANY_NAMESAKES:
+            return [photo.item for photo in self._by_key.get(("path", name)) or near[:2]]
+        around = Whereabouts(hints=table.every)
+        return _best(
+            [
+                (
+                    len(photo.whereabouts.folders & table.every),
+                    photo.name == name,
+                    folders_of(photo.name.casefold()) == folders_of(name.casefold()),
+                    bool(path) and _inside_out(photo.name)[:1] == path[:1],
+                    photo,
+                )
+                for photo in near
+                if all(one == other for one, other in zip(path, _inside_out(photo.name), strict=False))
+                and (path or not self._contradicts(around, photo.whereabouts))
+            ]
+        )
 
     def for_label(self, name: str, label: Whereabouts) -> list[Item]:
         """`name` has no folders. Of photos that share it, those whose folders are most like the label's."""
@@ -117,6 +123,10 @@ class NameIndex(Generic[Item]):
             )
         return []
 
+    def beside(self, label: SourceFile) -> list[Item]:
+        """The photos in the same folder."""
+        return [photo.item for photo in self._by_key.get(("folder", label.name.rpartition("/")[0]), [])[:2]]
+
     def has_namesake(self, name: str) -> bool:
         return any(key in self._by_key for key, _ in _label_keys(name.casefold()))
 
@@ -131,15 +141,18 @@ class NameIndex(Generic[Item]):
         for one in label.every - photo.every:
             for other in photo.every - label.every:
                 chosen = (one in label.folders) + (other in photo.folders)
+                plain = one not in label.shelves and other not in photo.shelves
                 if one in SIDE_WORDS or other in SIDE_WORDS:
                     if one in SIDE_WORDS and other in SIDE_WORDS:
                         return True
-                elif chosen == 2 or (chosen == 1 and self._alike(one, other)):
+                elif (chosen == 2 and plain) or (chosen and self._alike(one, other)):
                     return True
         return False
 
     def _alike(self, one: str, other: str) -> bool:
-        return {one, other} <= self._peoples_folders or re.sub(r"\d+", "#", one) == re.sub(r"\d+", "#", other)
+        """Both are some photo's folder or patient, or they differ only in a number of about one length."""
+        numbered = re.sub(r"\d+", "#", one) == re.sub(r"\d+", "#", other) and abs(len(one) - len(other)) <= 2
+        return numbered or {one, other} <= self._peoples_folders
 
 
 def _label_keys(name: str) -> Iterator[tuple[tuple[str, str], str]]:
@@ -163,6 +176,10 @@ def _best(scored: list[tuple]) -> list:
     """The items of the photos, each last in its tuple, whose scores before it are the highest."""
     best = max((one[:-1] for one in scored), default=None)
     return list(dict.fromkeys(one[-1].item for one in scored if one[:-1] == best))
+
+
+def _inside_out(name: str) -> list[str]:
+    return list(filter(None, map(telling, reversed(folders_of(name)))))
 
 
 def _telling(folders: Iterable[str]) -> frozenset[str]:

@@ -13,14 +13,18 @@ SIDE_WORDS = {
     **dict.fromkeys(("test", "testing"), Side.TEST),
 }
 _LABELS = re.compile(r"labels?|masks?|annotations?|segmentations?|truths?|groundtruths?")
-_PERHAPS_LABELS = re.compile(r"gt|segs?|anno|targets?|painted|marked|annotated|overlays?")
+_PAINTED = re.compile(r"painted|marked|annotated|overlays?")
 _PHOTOS = re.compile(r"images?|imgs?|photos?|photographs?|pictures?|originals?|raw|inputs?|dcim")
 _FILLERS = re.compile(
-    r"data|datasets?|sets?|files?|exports?|and|ground|class|binary|instances|jpe?g|png|json|xml|txt|coco|yolo|voc"
+    r"gt|segs?|anno|targets?|data|datasets?|sets?|files?|exports?|and|ground|class|binary|instances|obj|default"
+    r"|jpe?g|png|json|xml|txt|coco|yolo|voc|via|cvat"
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]")
-_BY_PRODUCT = re.compile(r"(^|/)(Segmentation(Object\w*|ClassVisualization)|Visualization)/", re.IGNORECASE)
-_MASK_TAIL = re.compile(r"[-_. ](masks?|labels?)$", re.IGNORECASE)
+_BY_PRODUCT = re.compile(
+    r"(^|/)((Segmentation(Object\w*|ClassVisualization|ClassNpy)|Visualization)/|label_viz\.png$)",
+    re.IGNORECASE,
+)
+_MASK_TAIL = re.compile(r"(^|[-_. ])(masks?|labels?)$", re.IGNORECASE)
 _LABEL_AFFIX = re.compile(
     rf"^(?:mask|label|seg|gt)[-_ ]+|[-_. ]+(?:{_LABELS.pattern}|gt|seg|anno|ground[-_ ]truth)$", re.IGNORECASE
 )
@@ -28,8 +32,8 @@ _PHOTO_AFFIX = re.compile(r"^(?:image|img|photo)[-_ ]+|[-_. ]+(?:image|img|photo
 _UPLOAD_PREFIX = re.compile(r"^([0-9a-f]{8})(?:-|__)(?=.)")
 """Label Studio puts it before the name of each file that it is given."""
 _COPY_TAIL = re.compile(
-    r"(_(jpe?g|png|bmp|webp|tiff?))?\.rf\.[0-9a-z]{20,}$"
-    r"|([-_ ]+(aug|augmented|[hv]?flip|flipped|rot|rotated|copy)([-_ ]?\d+)*)+$"
+    r"(_(jpe?g|png|bmp|webp|tiff?))?\.rf\.[0-9a-z]{6,}$"
+    r"|([-_ ]++(aug|augmented|[hv]?flip|flipped|rot|rotated|copy)([-_ ]?\d++)*+)+$"
 )
 
 
@@ -40,12 +44,15 @@ def telling(folder: str) -> str:
     >>> telling("P01_masks"), telling("JPEGImages"), telling("val2017")
     ('p01', '', 'validation')
     """
-    if re.fullmatch(r"obj_\w+_data", folder):  # CVAT's name for it, whatever the photos are for
-        return ""
-    empty = (_LABELS, _PERHAPS_LABELS, _PHOTOS, _FILLERS)
-    words = [word for word in _words(folder) if not any(one.fullmatch(word) for one in empty)]
+    words = [word for word in _words(folder) if not _is_empty(word)]
     text = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words))
     return SIDE_WORDS.get(re.sub(r"20\d\d$", "", text), text)
+
+
+@lru_cache(maxsize=4096)
+def is_shelf(folder: str) -> bool:
+    """Whether it is named for what it holds, at least in part, and not only for whose that is."""
+    return any(map(_is_empty, _words(folder)))
 
 
 def side_in(folder: str) -> Side | None:
@@ -60,12 +67,12 @@ def stem_of(name: str) -> str:
     return PurePosixPath(name).stem.casefold()
 
 
-def in_label_folder(name: str, *, perhaps: bool = False) -> bool:
-    """By the nearest folder that speaks of either photos or labels."""
+def in_label_folder(name: str, *, painted: bool = False) -> bool:
+    """By the nearest folder that speaks of either photos or labels, or else of `painted` photos."""
     for words in map(_words, reversed(folders_of(name))):
         if any(map(_PHOTOS.fullmatch, words)) or {"no", "with", "without"}.intersection(words):
             return False
-        if any(map((_PERHAPS_LABELS if perhaps else _LABELS).fullmatch, words)):
+        if any(map((_PAINTED if painted else _LABELS).fullmatch, words)):
             return True
     return False
 
@@ -110,6 +117,10 @@ def original_of(name: str) -> tuple[str, bool]:
     original = _COPY_TAIL.sub("", _COPY_TAIL.sub("", stem))
     folders = [telling(folder) for folder in folders_of(name) if not side_in(folder)]
     return "/".join([*filter(None, folders), original]), original != stem
+
+
+def _is_empty(word: str) -> bool:
+    return any(one.fullmatch(word) for one in (_LABELS, _PAINTED, _PHOTOS, _FILLERS))
 
 
 def _words(text: str) -> list[str]:

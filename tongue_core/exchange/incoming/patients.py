@@ -27,7 +27,7 @@ def paths_of(scan: Scan, choices: ImportChoices) -> list[str]:
     if choices.patient_from not in ("", *PatientFrom):
         folders.patient_pattern(choices.patient_from)
     names = [found.name for found in scan.photos]
-    by_folder = choices.patient_from == PatientFrom.FOLDER
+    by_folder = choices.patient_from == PatientFrom.FOLDER and not any(found.side for found in scan.photos)
     if by_folder and not any(place.others for place in folders.read_folders(names, (), by_diagnosis=False)):
         return [f"{scan.folder_name}/{name}" for name in names]
     return names
@@ -163,6 +163,8 @@ def note_doubts(study: Study, plan: Plan) -> None:
                 f"{found.name} says that it has the patient's details burned into the picture: "
                 "it stays out of exports and packages until it is cropped."
             )
+    if any(step.found.near_copies for step in plan.steps if not step.known):
+        plan.notes.append("Of near copies on opposite sides of a split, the later will be excluded.")
     incoming = {step.patient for step in plan.steps}
     by_number = defaultdict(set)
     for code in incoming.union(imports.patient_codes(study)):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import TypeVar
 
+from tongue_core.domain.classes import Label
 from tongue_core.domain.examples import Diagnoses
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
@@ -180,6 +181,11 @@ def _plan_labels(plan: Plan) -> list[str]:
             turned.append(step.found.name)
         else:
             step.labels = not classes.needs_rest and labels.names.isdisjoint(classes.unknown)
+    names = {
+        name for step in plan.steps if step.labels and step.found.labels for name in step.found.labels.names
+    }
+    if "green" in names and Label.ABNORMAL not in map(classes.labels.get, names):
+        plan.notes.append("The labels mark no lesion: their green is taken for normal mucosa.")
     if plan.choices.rest == Rest.TONGUE and any(step.labels for step in plan.steps):
         reader = plan.choices.reader.strip()
         plan.notes.append(f"The labels are drafts until {reader} checks and finishes them on the Label page.")

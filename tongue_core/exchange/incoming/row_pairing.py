@@ -112,7 +112,7 @@ def _about_columns(table: PhotoTable, given: bool) -> list[str]:
         if meaning not in (FURTHER, IGNORED) and is_guess(heading, meaning)
     ]
     further = [repr(heading) for heading, meaning in meanings if meaning == FURTHER]
-    parts = [*guesses, *[f"{', '.join(further)} will only be kept beside the photos"] * bool(further)]
+    parts = [*guesses, *[f"{', '.join(further)} will be kept, with no special meaning"] * bool(further)]
     return [f"The table is {table.file.name}."] * (not given) + [
         f"In {table.file.name}, {'; '.join(parts)}."
     ] * bool(parts)

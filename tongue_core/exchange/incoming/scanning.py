@@ -15,7 +15,7 @@ from tongue_core.exchange.incoming.matching import NameIndex, Whereabouts
 from tongue_core.formats.fingerprints import DECODED_SIDE, fingerprint
 from tongue_core.formats.flat_colours import main_colours
 from tongue_core.formats.photos import PhotoFacts, decode_photo, photo_facts
-from tongue_core.formats.sources import SourceFile, list_files
+from tongue_core.formats.sources import SourceFile
 from tongue_core.study.near_copies import near_copy_finder
 from tongue_core.study.photos import Photo, content_hash, select_photos, uncropped_files
 from tongue_core.study.store import Study
@@ -57,8 +57,7 @@ def scan_files(
     With no photos in `source`, they are for the photos that the study has.
     """
     scan, memo = Scan(), memo or Memo()
-    files = layout.without_own(study, list_files(source)) if source else []
-    given_labels = layout.without_own(study, list_files(labels)) if labels else []
+    files, given_labels = layout.files_in(study, source), layout.files_in(study, labels)
     tables = row_pairing.read_tables(study, scan, table, files, choices)
     if scan.fault:
         return scan
@@ -86,6 +85,7 @@ def scan_files(
     if not choices.no_sides:
         layout.read_sides(scan, files, index)
     _read_labels(study, scan, part(progress, 0.7 if found else 0, 1), memo, labels)
+    scan.refused = list(dict.fromkeys(scan.refused))
     scan.photos = [one for one in scan.photos if one.facts and (one.file or one.row or one.labels)]
     return scan
 

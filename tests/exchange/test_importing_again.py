@@ -1,0 +1,170 @@
+"""What a table records, and what a second import does to a study that has moved on."""
+
+import io
+
+import numpy as np
+import pytest
+from pydicom import dcmread
+
+from tests.clinic import camera_jpeg, dicom, dump, labels, pixels, run, truths, write_files
+from tongue_core.formats.label_pictures import write as colour_png
+from tongue_core.study import diagnoses, erasing, imports, reassigning
+from tongue_core.study.cropping import crop_photo
+from tongue_core.study.lesions import lesions_of_photo
+from tongue_core.study.patient_details import details_of
+from tongue_core.study.photos import select_photos, set_visit
+
+A, B, C = (camera_jpeg(seed) for seed in range(3))
+
+
+def with_row(**cells):
+    row = {"file": "a.jpg", "patient": "P1", **cells}
+    return {"a.jpg": A, "t.csv": f"{','.join(row)}\n{','.join(row.values())}"}
+
+
+def only_photo(study):
+    (photo,) = select_photos(study)
+    return photo
+
+
+def test_a_row_goes_to_the_visit_the_patient_and_the_laboratory(study, bring):
+    cells = {
+        "date": "31/01/2024",
+        "site": "left cheek",
+        "mm_per_pixel": "0.05",
+        "name": "N",
+        "consent": "yes",
+    }
+    bring(with_row(**cells, diagnosis="benign", histology="cancer", biopsy_date="01/02/2024"))
+    photo = only_photo(study)
+    assert (photo.date, photo.site, photo.mm_per_pixel, photo.consented) == (
+        "2024-01-31",
+        "left cheek",
+        0.05,
+        True,
+    )
+    assert details_of(study, photo.patient_id) == {"name": "N"}
+    assert diagnoses.histology_of(study, photo.id) == diagnoses.Histology("cancer", "2024-02-01")
+    assert (photo.diagnosis, diagnoses.own_diagnosis(study, photo.id, 1).diagnosis) == ("cancer", "benign")
+
+
+def test_a_diagnosis_by_histology_is_nobodys_reading(study, bring):
+    bring(with_row(diagnosis="cancer", basis="biopsy"))
+    assert diagnoses.histology_of(study, 1) and not diagnoses.diagnosing_reading(study, 1)
+
+
+def test_names_in_labels_become_types_and_boxes_stay_boxes(study, bring):
+    text = "0 0.2 0.2 0.2 0.2\n1 0.5 0.5 0.9 0.6 0.6 0.9"
+    files = {"a.jpg": A, "a.txt": text, "classes.txt": "Ulcer\nlesion"}
+    bring(files, patient="1", classes={"*": "abnormal"}, rest="other")
+    found = lesions_of_photo(study, only_photo(study))
+    assert [(one.is_box, one.details.type) for one in found] == [(True, "ulcer"), (False, None)]
+
+
+def test_the_preview_lists_each_change_and_those_are_what_happen(study, bring):
+    bring(
+        {
+            **with_row(diagnosis="benign", visit="1", consent="yes", camera="x"),
+            "a_mask.png": colour_png(labels()),
+        }
+    )
+    corrected = {
+        **with_row(diagnosis="cancer", visit="2", consent="no", camera="x"),
+        "a_mask.png": colour_png(labels(9)),
+    }
+    before = dump(study)
+    assert bring(corrected, dry_run=True).changes == [
+        "a.jpg: consent to publication is taken away; visit changes from 1 to 2; Imported's diagnosis "
+        "changes from benign (photo only) to cancer (photo only); Imported's labels are replaced."
+    ]
+    assert dump(study) == before
+    bring(corrected)
+    photo, after = only_photo(study), dump(study)
+    assert (photo.diagnosis, photo.visit, photo.consented) == ("cancer", "2", False)
+    assert np.array_equal(truths(study), [labels(9)])
+    assert not bring(corrected).changes and dump(study) == after
+    bring(with_row(diagnosis="benign"))
+    assert only_photo(study).diagnosis == "benign"
+
+
+def test_an_old_table_undoes_no_mending_and_gives_no_consent_back(study, bring):
+    bring(with_row(visit="1", consent="no"))
+    set_visit(study, 1, "baseline")
+    plan = bring(with_row(visit="1", consent="yes"))
+    assert not plan.changes and "stays without consent" in plan.notes[-1]
+    assert (only_photo(study).visit, only_photo(study).consented) == ("baseline", False)
+
+
+def test_a_second_readers_diagnosis_says_that_it_leaves_the_ground_truth(study, bring):
+    bring(with_row(diagnosis="benign"))
+    (change,) = bring(with_row(diagnosis="cancer"), reader="Reader B").changes
+    assert "leaves the ground truth" in change and "benign" not in change
+
+
+def test_a_patients_details_do_not_come_back_to_a_photo_that_was_moved(study, bring):
+    files = with_row(name="N", visit="first", consent="yes")
+    bring(files)
+    reassigning.assign(study, [1], patient="P2")
+    bring(files)
+    photo = only_photo(study)
+    assert (photo.patient, photo.columns, photo.visit, photo.consented) == ("P2", {}, None, False)
+
+
+def test_ids_follow_the_one_rule_and_their_merges(study, bring):
+    bring({"a.jpg": A, "b.jpg": B, "t.csv": "file,patient,split\na.jpg,MÜLLER-1,train\nb.jpg,016,train"})
+    reassigning.merge_patients(study, "016", "müller-1")
+    assert (
+        "both train and test" in bring({"c.jpg": C, "t.csv": "file,patient,split\nc.jpg,016,test"}).refused[0]
+    )
+    bring({"c.jpg": C}, patient="０１６")
+    assert [photo.patient for photo in select_photos(study)] == ["MÜLLER-1"] * 3
+
+
+def test_a_withdrawn_patient_is_counted_and_not_named_until_admitted_again(study, bring):
+    bring({"P1/a.jpg": A}, patient_from="folder")
+    erasing.withdraw_patient(study, "P1")
+    files = {"p1/a.jpg": A, "p1/b.jpg": B, "P2/c.jpg": C}
+    plan = bring(files, patient_from="folder")
+    assert "withdrawn or erased: 2" in plan.summary() and only_photo(study).patient == "P2"
+    assert "p1" not in repr([plan, plan.notes, plan.left_out])
+    bring(files, patient_from="folder", admit_withdrawn=True)
+    assert len(select_photos(study)) == 3
+
+
+def test_an_old_mask_is_cropped_like_its_photo_or_refused(study, bring):
+    bring({"a.jpg": A}, patient="1")
+    crop_photo(study, 1, 12, 16, 84, 112)
+    cut = np.s_[12:84, 16:112]
+    for shapes in ({"a.png": colour_png(labels()[::2, ::2])}, {"a.txt": "0 0.5 0.5 0.2 0.2"}):
+        assert "has been cropped" in bring(shapes, labels="").refused[0] and truths(study) == [None]
+    bring({"a.png": colour_png(labels())}, labels="")
+    assert np.array_equal(truths(study), [labels()[cut]])
+    bring({"a.png": colour_png(labels(9)[cut])}, labels="")
+    assert np.array_equal(truths(study), [labels(9)[cut]])
+    bring({"a.jpg": A, "a.txt": "0 0.5 0.5 0.25 0.25"}, classes={"0": "abnormal"}, rest="other")
+    assert [one.box for one in lesions_of_photo(study, only_photo(study))] == [(32, 24, 64, 48)]
+    assert only_photo(study).width == 96
+
+
+def test_burned_in_text_is_named_until_the_photo_is_cropped(study, bring):
+    dataset, buffer = dcmread(io.BytesIO(dicom(pixels()))), io.BytesIO()
+    dataset.BurnedInAnnotation = "YES"
+    dataset.save_as(buffer)
+    assert "burned into" in bring({"a.dcm": buffer.getvalue()}).notes[0]
+    assert imports.has_burned_in_text(study, only_photo(study))
+    crop_photo(study, 1, 12, 16, 84, 112)
+    assert not imports.has_burned_in_text(study, only_photo(study))
+
+
+@pytest.mark.parametrize(
+    ("options", "patient"), [((), "7"), (("--column", "Nr=patient"), "X"), (("--patient", "Y"), "Y")]
+)
+def test_the_command_says_what_the_columns_mean_and_takes_others(study, tmp_path, capsys, options, patient):
+    table = "Photo,Hospital No,Nr,Final diagnosis\na.jpg,7,X,OSCC\nb.jpg,7,X,SCC\nc.jpg,7,X,Healthy"
+    folder = write_files(tmp_path / "in", {"a.jpg": A, "b.jpg": B, "c.jpg": C, "list.csv": table})
+    assert run("import", study.folder, folder, "--diagnosis", "OSCC=SCC", "--refer", "scc", *options) == 0
+    assert "'Final diagnosis' is taken for the diagnosis" in capsys.readouterr().err
+    assert [(one.patient, one.diagnosis) for one in select_photos(study)] == [
+        (patient, name) for name in ("scc", "scc", "healthy")
+    ]
+    assert vars(diagnoses.study_diagnoses(study)) == {"classes": ("scc", "healthy"), "referable": ("scc",)}
