@@ -30,7 +30,7 @@ def test_an_upload_is_previewed_asked_about_and_imported(visit, study):
     click(tab.get_by_text("Each photo is another patient"))
     expect(tab.get_by_text("New photos: 2")).to_be_visible()
     choose(tab, "white", "abnormal")
-    click(tab.get_by_text("Other: not tongue"))
+    expect(tab.get_by_text("a.jpg of Unnamed 0002: white")).to_be_visible()
     expect(tab.get_by_text("With labels: 1")).to_be_visible()
     assert select_photos(study) == []
     press(tab, "Import", exact=True)

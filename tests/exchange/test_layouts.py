@@ -158,6 +158,15 @@ def test_no_label_goes_to_a_photo_that_contradicts_it(study, bring, files, cause
     assert set(lesions(study).values()) == {None} and cause in said(plan) and plan.refused
 
 
+def test_labels_in_patients_folders_follow_the_tables_ids(study, bring):
+    masks = {f"masks/{name}.png": mask(LEFT) for name in ("Smith/a", "Jones/a", "Jones/b")}
+    bring(
+        {"a.jpg": A, "b.jpg": B, "t.csv": "file,patient\na,Smith\nb,Brown", **masks},
+        **ANY | {"patient_from": ""},
+    )
+    assert lesions(study) == {"a.jpg": LEFT, "b.jpg": None}
+
+
 def test_labels_that_were_not_chosen_are_still_no_photos(study, bring):
     files = {
         "train/images/0.jpg": A,

@@ -78,7 +78,7 @@ class ImportChoices:
 
     def about_files(self) -> str:
         """Equal for all choices under which the files are read and paired alike."""
-        pairing = self.columns, self.date_order, self.no_table, self.no_labels, self.no_sides, self.patient
+        pairing = self.columns, self.date_order, self.no_table, self.no_labels, self.patient
         return repr(pairing)
 
 

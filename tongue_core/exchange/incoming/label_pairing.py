@@ -12,7 +12,7 @@ from tongue_core.errors import TongueMapError
 from tongue_core.exchange.incoming import layout, names
 from tongue_core.exchange.incoming.found import Found, Scan, either
 from tongue_core.exchange.incoming.matching import NameIndex, Whereabouts
-from tongue_core.exchange.incoming.names import SIDE_WORDS, folders_of, side_in, telling
+from tongue_core.exchange.incoming.names import side_in, telling
 from tongue_core.formats import legends
 from tongue_core.formats.annotations import Annotation
 from tongue_core.formats.label_files import TEXT_SUFFIXES, NotLabels, read_label_file
@@ -32,7 +32,7 @@ class _Claim:
     file: SourceFile
     annotation: Annotation
     own_folders: frozenset[str]
-    """The label's folders that are not its photo's too, such as a second reader's name."""
+    """The label's folders that no photo has, such as a second reader's name."""
 
     @property
     def rank(self) -> tuple[bool, int]:
@@ -61,6 +61,7 @@ def pair_labels(
     claims: dict[Found, list[_Claim]] = defaultdict(list)
     strangers: dict[SourceFile, str] = {}
     faults = len(scan.refused)
+    index.learn_folders(files)
     for file in files:
         with scan.refusing():
             try:
@@ -72,8 +73,7 @@ def pair_labels(
             alone = given and file.place == given.resolve() and len(annotations) == len(scan.photos) == 1
             for annotation in annotations:
                 if found := scan.photos[0] if alone else _photo_of(scan, file, annotation, index):
-                    own = Whereabouts.of(file).folders - set(map(telling, folders_of(found.name)))
-                    claims[found].append(_Claim(file, annotation, own.difference(SIDE_WORDS)))
+                    claims[found].append(_Claim(file, annotation, index.unexplained(file)))
     if given and not claims and len(scan.refused) == faults:
         nothing = (
             f"Nothing in {given.name} is for one of these photos: name the labels and their folders alike."

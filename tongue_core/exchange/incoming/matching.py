@@ -123,6 +123,20 @@ class NameIndex(Generic[Item]):
             )
         return []
 
+    def learn_folders(self, labels: Iterable[SourceFile]) -> None:
+        """Beside a folder that is named for one photo's patient, the others are patients' too."""
+        siblings = defaultdict(set)
+        for path in {tuple(folders_of(file.name)) for file in labels}:
+            for depth, folder in enumerate(path):
+                siblings[path[:depth]] |= _telling([folder]).difference(SIDE_WORDS)
+        for folders in siblings.values():
+            if folders & self._peoples_folders:
+                self._peoples_folders |= folders
+
+    def unexplained(self, label: SourceFile) -> frozenset[str]:
+        """Its folders that name no patient, class or side: a second reader's, perhaps."""
+        return Whereabouts.of(label).folders.difference(self._peoples_folders, SIDE_WORDS)
+
     def beside(self, label: SourceFile) -> list[Item]:
         """The photos in the same folder."""
         return [photo.item for photo in self._by_key.get(("folder", label.name.rpartition("/")[0]), [])[:2]]

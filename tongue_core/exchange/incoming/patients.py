@@ -94,6 +94,8 @@ def name_patients(study: Study, plan: Plan) -> None:
 
 def plan_sides(study: Study, plan: Plan) -> None:
     """Each patient has one side, and it is the one that the study has fixed for them, if any."""
+    if plan.choices.no_sides:
+        return
     index, fixed = PatientIndex(study), fixed_sides(study)
     by_patient = defaultdict(list)
     for step in plan.steps:

@@ -47,6 +47,9 @@ def read_tables(
                 and set(meanings.values()) <= {"file", IGNORED, FURTHER}
             ):
                 continue
+            # An export's lesions.csv names the same files, with a row for each lesion.
+            if not given and {"lesion", "area_pixels"} <= meanings.keys():
+                continue
             scan.tables[file.name] = file.place
             scan.columns |= meanings
             tables.append(PhotoTable(file, meanings, read_rows(table, meanings, choices.date_order)))
@@ -78,7 +81,7 @@ def pair_rows(scan: Scan, tables: list[PhotoTable], index: NameIndex[Found], *, 
         )
         for row, matches in paired:
             if len(matches) == 1:
-                matches[0].side = side_in(table.file.place.stem) if len(tables) > 1 else None
+                matches[0].side = matches[0].side or side_in(table.file.place.stem * (len(tables) > 1))
                 _give(scan, row, matches[0])
             elif matches:
                 scan.refused.append(

@@ -82,8 +82,7 @@ def scan_files(
         layout.note_unused(scan, [*others, *label_pictures], given_labels)
     if source and not found and not any(one.row or one.annotation for one in scan.photos):
         raise TongueMapError(" ".join(scan.refused[:3]) or f"{source} holds no photos: check the path.")
-    if not choices.no_sides:
-        layout.read_sides(scan, files, index)
+    layout.read_sides(scan, files, index)
     _read_labels(study, scan, part(progress, 0.7 if found else 0, 1), memo, labels)
     scan.refused = list(dict.fromkeys(scan.refused))
     scan.photos = [one for one in scan.photos if one.facts and (one.file or one.row or one.labels)]
