@@ -108,6 +108,7 @@ UPRIGHT_BOXES = [
     in_label_studio(x=15, y=40 / 3, width=25, height=80 / 3, rotation=0),
     in_table("width,height,xmin,ymin,xmax,ymax", 400, 300, *BOX),
     in_table("bbox_x,bbox_y,bbox_width,bbox_height,image_width,image_height", 30, 20, 50, 40, 200, 150),
+    ("file;label;x;y;w;h\n-;-;px;px;px;px\na.jpg;Ａbnormal;６０,0;40;100;80", "a.csv"),
     in_table("x_center,y_center,w,h", *np.ravel(shares([[110, 80], [100, 80]]))),
 ]
 ROTATION = "<attributes><attribute><name>rotation</name><value>60</value></attribute></attributes>"

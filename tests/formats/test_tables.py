@@ -217,3 +217,7 @@ def test_any_text_gives_rows_or_a_sentence(pieces):
         assert all(
             row.fields or row.further or row.fault for row in rows_of("file,date\n" + "".join(pieces)).rows
         )
+
+
+def test_a_broken_formula_is_no_patient():
+    assert read("file,patient,age\na,#REF!,65.0") == [({"file": "a"}, {"age": "65"})]

@@ -1,5 +1,6 @@
 """What every label format is read into: named regions, before anyone says what the names mean."""
 
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -160,7 +161,8 @@ def tidy_class(name: object, lesion_type: object = None) -> str:
     >>> tidy_class(" White  Patch"), tidy_class("abnormal", "Ulcer")
     ('white patch', 'abnormal: ulcer')
     """
-    tidied = " ".join(str(name).split()).casefold() or "unnamed"
+    text = unicodedata.normalize("NFKC", " ".join(str("" if name is None else name).split()))
+    tidied = "".join(filter(str.isprintable, text)).casefold() or "unnamed"
     return TYPED + tidy_class(lesion_type) if lesion_type and tidied == "abnormal" else tidied
 
 

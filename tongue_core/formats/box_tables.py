@@ -1,5 +1,6 @@
 """Tables with a row for each box, as Roboflow, makesense.ai and TensorFlow's tutorials write them."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -9,7 +10,7 @@ import numpy as np
 from tongue_core.formats import shapes
 from tongue_core.formats.annotations import Annotation, Size, stated_size, tidy_class
 from tongue_core.formats.shapes import Shape
-from tongue_core.formats.tables import FILE_HEADINGS, Table, letters
+from tongue_core.formats.tables import FILE_HEADINGS, NO_VALUE, Table, letters
 
 _EDGES = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
 _CORNER_AND_SIZE = [[1, 0, 0, 0], [0, 1, 0, 0], [1, 0, 1, 0], [0, 1, 0, 1]]
@@ -45,15 +46,17 @@ def box_headings(table: Table) -> list[str]:
 
 def read(table: Table) -> list[Annotation]:
     layout, by_photo = _layout(table), defaultdict(list)
+    keys = list(map(letters, table.headings))
     for _, cells in table.lines:
-        row = dict(zip(map(letters, table.headings), cells, strict=False))
-        by_photo[_first(row, (*FILE_HEADINGS, "imageid", "id"))].append(row)
+        row = {key: cell for key, cell in zip(keys, cells, strict=False) if cell.casefold() not in NO_VALUE}
+        if any(map(str.isdigit, "".join(row.get(key, "") for key in layout.split()))):  # not a row of units
+            by_photo[_first(row, (*FILE_HEADINGS, "imageid", "id"))].append(row)
     found = []
     for name, rows in by_photo.items():
         sizes = (
             stated_size(*map(rows[0].get, pair)) for pair in _PHOTO_SIZES if pair[0] not in layout.split()
         )
-        where = f"{name or 'A row with no file'} in {table.name}"
+        where = f"{name or 'a row with no file'} in {table.name}"
         read_shapes = shapes.reader(where, partial(_shapes, rows, layout), next(filter(None, sizes), None))
         found.append(Annotation(where, read_shapes, name, one_of_many=True))
     return found
@@ -70,10 +73,12 @@ def _first(row: Mapping[str, str], headings: tuple[str, ...]) -> str:
 
 def _shapes(rows: list[dict[str, str]], layout: str, canvas: Size) -> Iterator[Shape | None]:
     for row in rows:
-        cells = [row.get(heading, "").replace(",", ".") for heading in layout.split()]
-        if any(cells):
-            numbers = np.array(cells, float)
-            in_shares = numbers.max() <= 1
-            x0, y0, x1, y1 = _LAYOUTS[layout] @ numbers * (canvas[::-1] * 2 if in_shares else 1)
-            turn = _first(row, _TURNS).replace(",", ".")
-            yield shapes.box(tidy_class(_first(row, _NAMES)), x0, y0, x1, y1, turn)
+        cells = [
+            unicodedata.normalize("NFKC", row.get(heading, "")).replace(",", ".")
+            for heading in layout.split()
+        ]
+        numbers = np.array(cells, float)
+        in_shares = numbers.max() <= 1
+        x0, y0, x1, y1 = _LAYOUTS[layout] @ numbers * (canvas[::-1] * 2 if in_shares else 1)
+        turn = _first(row, _TURNS).replace(",", ".")
+        yield shapes.box(tidy_class(_first(row, _NAMES)), x0, y0, x1, y1, turn)

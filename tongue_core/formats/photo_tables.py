@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from tongue_core.domain.sites import parse_site
 from tongue_core.errors import TongueMapError
 from tongue_core.formats import box_tables, dates
-from tongue_core.formats.tables import FILE_HEADINGS, NoFileColumn, Table, letters, names_photo
+from tongue_core.formats.tables import FILE_HEADINGS, NO_VALUE, NoFileColumn, Table, letters, names_photo
 
 FURTHER, IGNORED = "further", "ignore"
 _USUAL = {
@@ -44,7 +44,6 @@ _LIKELY = {
 """These count only where no other column could be meant."""
 MEANINGS = (*_USUAL, FURTHER, IGNORED)
 _MAY_STAY_TEXT = ("histology", "histology date", "date", "site")
-_NO_VALUE = {"", "n/a", "#n/a", "na", "nan", "null", "unknown", "-", "--", "–", "—", "?", "."}
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ def read_rows(table: Table, meanings: Mapping[str, str], date_order: str = "") -
     order = date_order or dates.order_of([cell for column in columns for cell in column])
     notes, days, doubtful = [], {}, False
     for (heading, meaning), column in zip(meanings.items(), columns, strict=True):
-        cells = [cell for cell in column if cell.casefold() not in _NO_VALUE]
+        cells = [cell for cell in column if cell.casefold() not in NO_VALUE]
         if not cells or meaning not in ("date", "histology date", FURTHER):
             continue
         try:
@@ -146,7 +145,7 @@ def _row(
     fields, further, fault = {}, {}, None
     for heading, cell in zip(table.headings, cells, strict=False):
         meaning = meanings.get(heading, IGNORED)
-        if meaning == IGNORED or cell.casefold() in _NO_VALUE:
+        if meaning == IGNORED or cell.casefold() in NO_VALUE:
             continue
         day = days.get(heading, {}).get(cell)
         if meaning in ("date", "histology date") and day:
@@ -154,10 +153,10 @@ def _row(
         elif meaning in (FURTHER, "date", "histology date") or (meaning == "site" and not parse_site(cell)):
             # An export has columns of its own by these names.
             taken = heading.casefold() in _USUAL and heading.casefold() not in _MAY_STAY_TEXT
-            further[heading.casefold() + " (table)" * taken] = day or cell
+            further[heading.casefold() + " (table)" * taken] = day or _without_point(cell)
         else:
             fields[meaning] = _field(meaning, cell)
-    if extra := [cell for cell in cells[len(table.headings) :] if cell.casefold() not in _NO_VALUE]:
+    if extra := [cell for cell in cells[len(table.headings) :] if cell.casefold() not in NO_VALUE]:
         fault = (
             f"has more cells than the header ({extra[0]!r}): put quotes around text with a separator in it"
         )
@@ -174,9 +173,13 @@ def _field(meaning: str, cell: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", cell).split())
     if meaning == "mm_per_pixel":
         return re.sub(r"\s*mm.*", "", text).replace(",", ".")
-    # A program that took the column for numbers writes 12 as 12.0.
-    text = re.sub(r"^(\d+)[.,]0$", r"\1", text)
+    text = _without_point(text)
     return text if meaning in ("patient", "visit") else text.removesuffix(".")
+
+
+def _without_point(text: str) -> str:
+    """A program that took the column for numbers writes 12 as 12.0."""
+    return re.sub(r"^(\d+)[.,]0$", r"\1", text)
 
 
 def _is_scale(text: str) -> bool:

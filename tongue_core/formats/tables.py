@@ -30,6 +30,11 @@ FILE_HEADINGS = (
     "photo",
     "photoname",
 )
+NO_VALUE = {
+    *("", "n/a", "na", "nan", "null", "unknown", "-", "--", "–", "—", "?", "."),
+    *("#n/a", "#ref!", "#value!", "#name?", "#div/0!", "#num!", "#null!"),
+}
+"""What people and broken formulas leave in a cell. As a patient id, it would make many people one."""
 _OTHER_HEADINGS = {"patient", "patientid", "subject", "split", "diagnosis", "class", "visit", "date", "xmin"}
 _HEADER_WITHIN_ROWS = 50
 _LAST_LINE = "end of table"

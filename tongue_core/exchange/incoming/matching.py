@@ -125,7 +125,7 @@ class NameIndex(Generic[Item]):
 
     def learn_folders(self, labels: Iterable[SourceFile]) -> None:
         """Beside a folder that is named for one photo's patient, the others are patients' too."""
-        siblings = defaultdict(set)
+        siblings: dict[tuple[str, ...], set[str]] = defaultdict(set)
         for path in {tuple(folders_of(file.name)) for file in labels}:
             for depth, folder in enumerate(path):
                 siblings[path[:depth]] |= _telling([folder]).difference(SIDE_WORDS)
