@@ -78,7 +78,7 @@ def run(study: Study, job: Job) -> None:
 
 def main(folder: str, job_id: str) -> None:
     sys.stdin.read()
-    # Labelling and predictions come first while a job runs.
+    # Labelling and answers come first while a job runs.
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     study = Study.open(folder)

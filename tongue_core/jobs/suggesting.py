@@ -17,6 +17,7 @@ from tongue_core.networks.features import cached_tokens, patch_features
 from tongue_core.study import background, models
 from tongue_core.study.models import SUGGESTIONS, Kind, Model
 from tongue_core.study.photos import get_photo, picture_of
+from tongue_core.study.readings import count_revisions
 from tongue_core.study.splits import DEFAULT_SPLIT, seeded_rank
 from tongue_core.study.store import Study
 from tongue_core.study.stored_answers import mark_shown
@@ -64,15 +65,12 @@ def suggest(study: Study, photo_id: int, painted: Mask, use_study_model: bool) -
 
 def suggesting_model(study: Study) -> Model | None:
     """The newest dense model that has seen no test patient, whether a user trained it or a refresh did."""
-    name = study.value(
-        "SELECT name FROM models WHERE method = 'dense' AND split = ? ORDER BY id DESC", (DEFAULT_SPLIT,)
-    )
-    return models.find_model(study, name) if name else None
+    return models.newest_model(study, "dense", DEFAULT_SPLIT)
 
 
 def refresh_when_due(study: Study) -> None:
     """Start a refresh once the finished readings have grown by a tenth since the last."""
-    finished = study.value("SELECT count(*) FROM revisions")
+    finished = count_revisions(study)
     if finished <= study.setting(_TRIED_AT, 0) * (1 + REFRESH_AFTER_GROWTH):
         return
     if count_training_photos(study, Kind.REGIONS) >= FEWEST_PATIENTS:
@@ -84,7 +82,7 @@ def refresh_when_due(study: Study) -> None:
 
 @background.task
 def refresh(study: Study, *, progress: Progress = silent) -> str:
-    study.set_setting(_TRIED_AT, study.value("SELECT count(*) FROM revisions"))
+    study.set_setting(_TRIED_AT, count_revisions(study))
     try:
         seed = study.seed
         photos = sorted(

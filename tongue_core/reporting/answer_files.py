@@ -128,7 +128,7 @@ def _draw_answer(answer: PhotoAnswer, force: bool) -> Drawn:
     fields = answer.to_json(force=force) | {"urgency": answer.summary.urgency}
     pictures = {".png": encode_png(answer.draw(force=force))}
     if "dots" in fields:
-        pictures["_labels.png"] = label_pictures.write(answer.labels())
+        pictures["_labels.png"] = label_pictures.write(answer.labels(), from_model=True)
     return fields, pictures
 
 

@@ -58,9 +58,3 @@ def of_patient(patient_id: int) -> Condition:
 
 def with_diagnosis(name: str) -> Condition:
     return Condition("diagnosis = ?", (name,))
-
-
-def containing(search: str) -> Condition:
-    """A search of file names, patient ids and study ids."""
-    text = "photos.name || ' ' || code || ' ' || id_key || ' ' || printf('photo-%05d', photos.id)"
-    return Condition(f"instr(lower({text}), lower(?))", (search.strip(),)) if search.strip() else EVERY_PHOTO

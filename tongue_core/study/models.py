@@ -160,6 +160,11 @@ def find_model(study: Study, name: str) -> Model | None:
     return next(iter(_select(study, "name = ?", name)), None)
 
 
+def newest_model(study: Study, method: str, split: str) -> Model | None:
+    """It may be the unlisted one that makes the suggestions."""
+    return next(iter(_select(study, "method = ? AND split = ?", method, split)), None)
+
+
 def find_model_by_hash(study: Study, sha256: str) -> Model | None:
     return next(iter(_select(study, "sha256 = ?", sha256)), None)
 

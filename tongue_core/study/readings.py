@@ -193,6 +193,10 @@ def has_had(
     return bool(earlier) and (mask_entry(Action.REPLACE, mask, "").mask_png, (*boxes,), (*marks,)) in earlier
 
 
+def count_revisions(study: Study) -> int:
+    return study.value("SELECT count(*) FROM revisions")
+
+
 def list_revisions(study: Study, photo_id: int) -> list[Revision]:
     """Every reader's, oldest first."""
     return [

@@ -8,9 +8,11 @@ import streamlit as st
 from tongue_core.formats.limits import MAX_FILE_BYTES
 from tongue_core.jobs.predicting import FINDER, AnyModel
 from tongue_core.study.blinding import hidden_from
-from tongue_core.study.conditions import Order, containing
+from tongue_core.study.conditions import Order, of_patient
+from tongue_core.study.gallery import searching
 from tongue_core.study.models import Kind, list_models
-from tongue_core.study.photos import Photo, has_photos, photo_study_id, select_photos
+from tongue_core.study.people import get_patient
+from tongue_core.study.photos import Photo, count_photos, get_photo, has_photos, select_photos
 from tongue_core.study.splits import Side
 from tongue_core.study.store import Study
 from tongue_ui.session import current_reader_id
@@ -35,9 +37,7 @@ def pick_subjects(study: Study, model: AnyModel, *, many: bool = False) -> list[
     An address may name a photo, as `?photo=ID`.
     """
     if (wanted := st.query_params.pop("photo", "")).isdecimal():
-        st.session_state.update(
-            photo_source=STUDY, photo_search=photo_study_id(int(wanted)), asked_photo=int(wanted)
-        )
+        _open_on(study, get_photo(study, int(wanted[:18])))
     if "photo_source" not in st.session_state:
         st.session_state["photo_source"] = STUDY if has_photos(study) else UPLOAD
     source = st.segmented_control(
@@ -52,6 +52,13 @@ def pick_one(subjects: Sequence[Subject]) -> Subject | None:
         return next(iter(subjects), None)
     place = _step_through(range(len(subjects)), lambda place: subjects[place].title, "asked_upload", 0)
     return subjects[place or 0]
+
+
+def _open_on(study: Study, photo: Photo) -> None:
+    """Next then goes through the patient's other photos, if the list can hold them all."""
+    fits = count_photos(study, of_patient(photo.patient_id)) <= LISTED_PHOTOS
+    search = get_patient(study, photo.patient_id).study_id if fits else photo.study_id
+    st.session_state.update(photo_source=STUDY, photo_search=search, asked_photo=photo.id)
 
 
 def _step_through(
@@ -76,10 +83,12 @@ def _step_through(
 def _pick_photos(study: Study, split: str, many: bool) -> list[Subject]:
     """A test patient's photo is answered only when it is chosen by itself."""
     search = st.text_input(
-        "Find a photo", placeholder="File name or patient", key="photo_search", persist_state="session"
+        "Find a photo", placeholder="Patient, file or lesion", key="photo_search", persist_state="session"
     )
-    found = select_photos(study, containing(search), split=split, order=Order.TEST_LAST, limit=LISTED_PHOTOS)
-    hidden = hidden_from(study, current_reader_id(), [photo.id for photo in found])
+    reader_id = current_reader_id()
+    wanted = searching(study, search, reader_id)
+    found = select_photos(study, wanted, split=split, order=Order.TEST_LAST, limit=LISTED_PHOTOS)
+    hidden = hidden_from(study, reader_id, [photo.id for photo in found])
     subjects = {
         photo.id: Subject.of_photo(study, photo, _title(photo, photo.id in hidden)) for photo in found
     }
