@@ -146,7 +146,7 @@ def _own_stems(photos: list[Photo]) -> list[str]:
 def _table(photos: list[Photo], stems: list[str], keep_names: bool) -> bytes:
     rows = []
     for photo, stem in zip(photos, stems, strict=True):
-        row = {
+        row: dict[str, object] = {
             "file": f"{stem}.png",
             "patient": photo.patient if keep_names else patient_study_id(photo.patient_id),
             "split": photo.side,
