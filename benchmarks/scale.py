@@ -109,6 +109,17 @@ def time_page(tab: Page, name: str) -> float:
     return time.perf_counter() - started
 
 
+def time_search(tab: Page) -> float:
+    """The gallery's slowest filter, which reads every photo's columns and lesions."""
+    time_page(tab, "photos")
+    search = tab.get_by_role("textbox", name="Search")
+    search.fill("nowhere")
+    started = time.perf_counter()
+    search.press("Enter")
+    tab.wait_for_function("document.body.textContent.includes('No photo matches')", polling="raf")
+    return time.perf_counter() - started
+
+
 def time_labelling(tab: Page) -> str:
     """The median and the longest wait for a stroke to be saved, its suggestion and the next photo."""
     waits: dict[str, list[float]] = {"saved": [], "suggestion": [], "next photo": []}
@@ -132,6 +143,7 @@ def time_pages(folder: Path) -> None:
         for name in PAGES:
             first, *later = (time_page(tab, name) for _ in range(6))
             print(f"{folder.name}, {name or 'home'}: {first:.2f} s, then {statistics.median(later):.2f} s")
+        print(f"{folder.name}, search: {statistics.median(time_search(tab) for _ in range(5)):.2f} s")
         print(f"{folder.name}, labelling: {time_labelling(tab)}")
         job = background.start(study, "Training", "train", training_job, kind="regions", name="beside")
         try:

@@ -43,9 +43,11 @@ def _card(study: Study, summary: PatientSummary, visit: Visit, photo: Photo) -> 
     said = ["reading hidden"] if hidden else [outlined, diagnosis_phrase(study, photo)]
     st.caption(plain(" · ".join(filter(None, [photo.site, *said]))))
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Outline", f"outline_{photo.id}", icon=":material/brush:", type="tertiary"):
+        if st.button("Outline", f"outline_{photo.id}", type="tertiary"):
             go_to("label", photo=photo.id, patient=photo.patient_id)
-        with st.popover("Date and site", type="tertiary", key=f"facts_{photo.id}_{photo.day}_{photo.site}"):
+        if st.button("Point map", f"point_map_{photo.id}", type="tertiary"):
+            go_to("point_map", photo=photo.id)
+        with st.popover("Date, site", type="tertiary", key=f"facts_{photo.id}_{photo.day}_{photo.site}"):
             _edit(study, photo)
     _answers(study, photo)
 
