@@ -23,12 +23,12 @@ def outline_and_scale(tab, photo, lesion, ruler_mm):
     """Press the button that opens the photo on the Label page, work there, and come back."""
     press(tab, "Outline 1 photo")
     assert opened(tab) == photo.id
+    tab.get_by_label("Suggest as I paint").uncheck()
     border = max(cv2.findContours(lesion, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[:, 0]
     stroke(tab, photo, *(border[:: len(border) // 14] / (photo.width, photo.height)).tolist(), keys="2o")
     stroke(tab, photo, (0.1, 0.85), (0.1 + RULER_PIXELS / photo.width, 0.85), keys="r")
     tab.keyboard.type(f"{ruler_mm:.1f}\n")
     expect(tab.locator(".size")).to_contain_text("mm")
-    tab.get_by_label("Lesions only").check()
     tab.get_by_role("button", name="Finish Enter").click()
     tab.wait_for_url("**/patient?*")
 
@@ -83,11 +83,11 @@ def test_from_two_new_photos_to_the_printed_note(study, visit):
         for pane in panes.all():
             pane.click(position={"x": x, "y": y})
     tab.locator("#align").click()
-    expect(tab.get_by_label("Slide between the visits")).to_be_visible()
+    expect(tab.get_by_role("slider", name="Slide between the visits")).to_be_visible()
     assert load_pairs(study, 1, 2).shape == (3, 2, 2)
     view(tab, "Align by hand")
     tab.locator("#forget").click()
-    expect(tab.get_by_label("Slide between the visits")).to_be_visible()
+    expect(tab.get_by_role("slider", name="Slide between the visits")).to_be_visible()
     assert load_pairs(study, 1, 2) is None
 
     view(tab, "Note")

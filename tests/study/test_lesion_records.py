@@ -129,3 +129,12 @@ def test_histology_stays_with_the_patient_when_a_photo_moves(study):
     add_biopsy(study, patient_lesions(study, PATIENT)[0], READER, "Fibroma")
     assign(study, [photo.id], patient="B")
     assert (len(patient_biopsies(study, PATIENT)), patient_biopsies(study, 2)) == (1, [])
+
+
+def test_a_correction_outlives_an_adjudication_that_describes_nothing(study):
+    photo = add_visit(study, LEFT, type="ulcer")
+    records.describe_lesion(study, patient_lesions(study, PATIENT)[0], LesionDetails(type="mass"))
+    mask = readings.load_mask(study, photo.revision_id)
+    readings.save_mask(study, Reading(photo.id, READER, adjudication=True), mask, "import")
+    assert patient_lesions(study, PATIENT)[0].details.type == "mass"
+    assert lesions.types_by_photo(study, [photo.id]) == {photo.id: ["mass"]}

@@ -25,8 +25,8 @@ SAID = f"""(
     UNION ALL
     SELECT photo_id, own.details FROM lesion_corrections AS own CROSS JOIN photos ON photos.id = photo_id
     WHERE EXISTS (SELECT 1 FROM marks WHERE revision_id = photos.revision_id AND {_CORRECTS})
-       OR mark_key IS NULL AND NOT EXISTS (SELECT 1 FROM marks WHERE revision_id = photos.revision_id
-          AND json_extract(marks.details, '$.uid') = json_extract(own.details, '$.uid')))"""
+       OR NOT EXISTS (SELECT 1 FROM marks WHERE revision_id = photos.revision_id AND (marks.key = mark_key
+          OR json_extract(marks.details, '$.uid') = json_extract(own.details, '$.uid'))))"""
 """SQL for the `photo_id` and JSON `details` of every described lesion in the ground truth."""
 
 
@@ -88,7 +88,7 @@ def correct_lesion(study: Study, photo: Photo, lesion: OutlinedLesion, **changes
     """Change some of the `LesionDetails` of one of `lesions_of_photo`."""
     with study.transaction() as db:
         now = get_photo(study, photo.id)
-        if not photo.revision_id or (now.revision_id, now.sha256) != (photo.revision_id, photo.sha256):
+        if not photo.revision_id or _state(now) != _state(photo):
             raise TongueMapError("That photo's outlines were changed meanwhile: look again, and repeat this.")
         shapes = _shapes(study, photo, photo.revision_id)
         marks, corrections = readings.load_marks(study, photo.revision_id), _corrections(study, photo)
@@ -119,6 +119,10 @@ def crop_lesions(study: Study, photo_id: int, top: int, left: int) -> None:
 def _lesions(study: Study, photo: Photo, revision_id: int) -> list[OutlinedLesion]:
     marks = readings.load_marks(study, revision_id)
     return _described(photo, _shapes(study, photo, revision_id), marks, _corrections(study, photo))
+
+
+def _state(photo: Photo) -> tuple[object, ...]:
+    return photo.patient_id, photo.revision_id, photo.sha256
 
 
 def _shapes(study: Study, photo: Photo, revision_id: int) -> list[OutlinedLesion]:
@@ -163,7 +167,7 @@ def _details_by_shape(
         if (place := shape_at(shapes, (row["x"], row["y"]))) is None:
             continue
         corrected = LesionDetails.from_json(json.loads(row["details"]))
-        if (row["mark_key"], row["mark_details"]) == _mark_columns(standing.get(place)):
+        if place not in standing or (row["mark_key"], row["mark_details"]) == _mark_columns(standing[place]):
             said[place] = corrected
         else:
             # The reader has spoken since. The lesion is still the same one, unless they say otherwise.

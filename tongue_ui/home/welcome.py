@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tongue_core.demo.study import build_demo
-from tongue_core.study import background, preferences
+from tongue_core.study import background, blinding, preferences
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.store import Study
 from tongue_ui import session
@@ -61,6 +61,9 @@ def _demo() -> Study | None:
         return None
     study = Study.create(preferences.demo_folder())
     study.set_setting("synthetic", True)
-    preferences.remember(study, ensure_reader(study, "Demo reader").id)
+    reader = ensure_reader(study, "Demo reader")
+    # All the demo's labels are someone else's, so a blind reader would see none.
+    blinding.set_reads_blind(study, reader.id, False)
+    preferences.remember(study, reader.id)
     background.start(study, "Preparing the demo study", DEMO_JOBS, build_demo)
     return study
