@@ -66,7 +66,11 @@ def said(plan):
 @pytest.mark.parametrize(
     ("first", "second", "others"),
     [
-        ("images/a.jpg", "images/b.jpg", {"masks/a_gt.png": mask(LEFT), "masks/b.jpg.png": mask(RIGHT)}),
+        (
+            "images/a.jpg",
+            "images/b.jpg",
+            {"masks/a_color_mask.png": mask(LEFT), "masks/b.jpg.png": mask(RIGHT)},
+        ),
         (
             "img/img_1.jpg",
             "img/img_2.jpg",
@@ -111,8 +115,8 @@ def said(plan):
         ),
         (
             "7/a.jpg",
-            "8/b.jpg",
-            {"result.json": coco(**{"images/3/3fa81c07-a.jpg": LEFT, "12345678-b.jpg": RIGHT})},
+            "8/b (2).jpg",
+            {"result.json": coco(**{"images/3/3fa81c07-a.jpg": LEFT, "12345678-b_2.jpg": RIGHT})},
         ),
         ("3fa81c07-a.jpg", "P2/b.jpg", {"a.txt": yolo(LEFT), "all.json": coco(**{"C:\\work\\b.jpg": RIGHT})}),
         (
@@ -225,6 +229,11 @@ def test_copies_of_one_original_are_one_patient_on_one_side(study, bring):
     photos = select_photos(study)
     assert [photo.patient[-1] for photo in photos] == list("21233")
     assert [photo.side for photo in photos[:3]] == ["test", "train", "test"]
+
+
+def test_a_near_copy_under_another_name_is_the_same_patient(bring):
+    plan = bring({"a.jpg": A, "b.jpg": B, "c.png": saved(pixels(0)[:, ::-1])}, dry_run=True, **ANY)
+    assert [step.patient for step in plan.steps] == ["Unnamed 0001", "Unnamed 0002", "Unnamed 0001"]
 
 
 @pytest.mark.parametrize(("way", "box"), [("upright", LEFT), ("stored", (76, 42, 108, 66))])

@@ -21,7 +21,7 @@ from tongue_core.formats import (
 )
 from tongue_core.formats.annotations import Annotation, unreadable_as_sentence
 from tongue_core.formats.legends import Legend
-from tongue_core.formats.limits import MAX_TEXT_BYTES
+from tongue_core.formats.limits import MAX_TEXT_BYTES, MAX_XML_BYTES
 from tongue_core.formats.photos import PHOTO_SUFFIXES
 from tongue_core.formats.sources import SourceFile
 from tongue_core.formats.tables import TABLE_SUFFIXES, NoFileColumn, read_table
@@ -49,7 +49,8 @@ def read_label_file(file: SourceFile, legend_of: Callable[[SourceFile], Legend])
         if file.suffix in TABLE_SUFFIXES:
             found = _from_table(file)
         else:
-            found = _from_text(decode_text(file.read(MAX_TEXT_BYTES)), file, legend_of)
+            data = file.read(MAX_XML_BYTES if file.suffix == ".xml" else MAX_TEXT_BYTES)
+            found = _from_text(decode_text(data), file, legend_of)
     if found is None:
         raise NotLabels(file.name)
     return found

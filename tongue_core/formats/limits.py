@@ -6,6 +6,7 @@ MAX_PIXELS = 100_000_000
 MAX_FILE_BYTES = 400_000_000
 MAX_TEXT_BYTES = 100_000_000
 """For a table or a JSON file, which takes several times its size in memory."""
+MAX_XML_BYTES = 30_000_000
 MAX_LEGEND_BYTES = 1_000_000
 MAX_TABLE_ROWS = 100_000
 MAX_TABLE_COLUMNS = 250

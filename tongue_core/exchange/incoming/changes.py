@@ -42,26 +42,32 @@ def keep_only_changes(study: Study, plan: Plan) -> None:
 
 
 def _said(step: Step, plan: Plan) -> dict[str, str]:
-    reader = id_key(plan.choices.reader)
     said = {
         **step.fields,
         **{f"column {heading}": value for heading, value in step.further.items()},
-        f"diagnosis {reader}": step.diagnosis and f"{step.diagnosis} {step.basis}",
+        _diagnosis_key(plan): step.diagnosis and f"{step.diagnosis} {step.basis}",
         "histology": step.histology and f"{step.histology} {step.histology_date}",
-        f"labels {reader}": plan.label_classes.describe(step.found.labels)
+        _labels_key(plan): plan.label_classes.describe(step.found.labels)
         if step.labels and step.found.labels
         else "",
     }
     return {key: value for key, value in said.items() if value}
 
 
+def _labels_key(plan: Plan) -> str:
+    return f"labels {id_key(plan.choices.reader)}"
+
+
+def _diagnosis_key(plan: Plan) -> str:
+    return f"diagnosis {id_key(plan.choices.reader)}"
+
+
 def _drop_repeats(step: Step, plan: Plan) -> None:
-    reader = id_key(plan.choices.reader)
     step.fields = {name: value for name, value in step.fields.items() if name in step.said}
     step.further = {name: value for name, value in step.further.items() if f"column {name}" in step.said}
-    step.diagnosis *= f"diagnosis {reader}" in step.said
+    step.diagnosis *= _diagnosis_key(plan) in step.said
     step.histology *= "histology" in step.said
-    step.labels &= f"labels {reader}" in step.said
+    step.labels &= _labels_key(plan) in step.said
 
 
 def _patient_changes(step: Step, photo: Photo, plan: Plan) -> Iterator[str]:
@@ -120,8 +126,11 @@ def _label_changes(study: Study, step: Step, reading: Reading, plan: Plan) -> It
         return
     drafting, read_before = plan.choices.rest == Rest.TONGUE, readings.log_length(study, reading)
     if read_before and not drafting:
-        new = plan.label_classes.reading(step.found.read_labels(study))
-        step.labels = not readings.has_had(study, reading, new.mask, boxes=new.boxes, marks=new.marks)
+        compared, key = step.found.labels_are_new, (reading, read_before, step.said[_labels_key(plan)])
+        if key not in compared:
+            new = plan.label_classes.reading(step.found.read_labels(study))
+            compared[key] = not readings.has_had(study, reading, new.mask, boxes=new.boxes, marks=new.marks)
+        step.labels = compared[key]
     if step.labels:
         leading = readings.painting_reading(study, reading.photo_id)
         verb = "are replaced" if leading == reading else "are added"

@@ -1,6 +1,6 @@
 """What the files of an import turned out to hold."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -67,6 +67,8 @@ class Found:
     row: Row | None = None
     annotation: Annotation | None = None
     labels: LabelSummary | None = None
+    labels_are_new: dict[Hashable, bool] = field(default_factory=dict)
+    """What earlier plans found by comparing pixels, by all that this depends on."""
 
     def pixels(self, study: Study, long_side: int | None = None) -> Rgb:
         """As the study has them, or will."""

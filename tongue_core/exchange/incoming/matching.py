@@ -63,6 +63,7 @@ class NameIndex(Generic[Item]):
                 ("name", path.name),
                 ("stem", path.stem),
                 ("bare", names.without_photo_affix(path.stem)),
+                ("safe", names.as_uploaded(path.stem)),
                 ("uploaded", names.split_upload_prefix(path.stem)[1]),
             ]
             innermost = next(iter(_inside_out(photo.name)), "")
@@ -181,7 +182,8 @@ def _label_keys(name: str) -> Iterator[tuple[tuple[str, str], str]]:
     if bare != stem:
         yield ("bare", bare), ""
     if prefix:
-        yield ("stem", names.without_label_affix(uploaded)), prefix
+        for kind in ("stem", "safe"):
+            yield from (((kind, one), prefix) for one in (uploaded, names.without_label_affix(uploaded)))
     else:
         yield ("uploaded", bare), ""
 

@@ -26,7 +26,8 @@ _BY_PRODUCT = re.compile(
 )
 _MASK_TAIL = re.compile(r"(^|[-_. ])(masks?|labels?)$", re.IGNORECASE)
 _LABEL_AFFIX = re.compile(
-    rf"^(?:mask|label|seg|gt)[-_ ]+|[-_. ]+(?:{_LABELS.pattern}|gt|seg|anno|ground[-_ ]truth)$", re.IGNORECASE
+    r"^(mask|label|seg|gt)[-_ ]+|([-_. ]++(colou?r|binary|seg|segmentation|gt|ground))?"
+    rf"[-_. ]++({_LABELS.pattern}|labell?ed|gt|seg|anno)$"
 )
 _PHOTO_AFFIX = re.compile(r"^(?:image|img|photo)[-_ ]+|[-_. ]+(?:image|img|photo|orig|original|raw)$")
 _UPLOAD_PREFIX = re.compile(r"^([0-9a-f]{8})(?:-|__)(?=.)")
@@ -46,7 +47,7 @@ def telling(folder: str) -> str:
     """
     words = [word for word in _words(folder) if not _is_empty(word)]
     text = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words))
-    return SIDE_WORDS.get(re.sub(r"20\d\d$", "", text), text)
+    return str(SIDE_WORDS.get(re.sub(r"20\d\d$", "", text), text))
 
 
 @lru_cache(maxsize=4096)
@@ -96,6 +97,15 @@ def without_label_affix(stem: str) -> str:
 
 def without_photo_affix(stem: str) -> str:
     return _PHOTO_AFFIX.sub("", stem)
+
+
+def as_uploaded(stem: str) -> str:
+    """As Label Studio stores it.
+
+    >>> as_uploaded("visit 2 (left)")
+    'visit_2_left'
+    """
+    return re.sub(r"[^-\w.]", "", stem.replace(" ", "_"))
 
 
 def split_upload_prefix(stem: str) -> tuple[str, str]:

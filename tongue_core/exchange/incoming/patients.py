@@ -193,9 +193,14 @@ def _number_unnamed(study: Study, plan: Plan, index: PatientIndex) -> None:
     originals = [original_of(step.found.name) for step in steps]
     copied = {original for original, is_copy in (*originals, *(one for one, _ in earlier)) if is_copy}
     given = {original: code for (original, _), code in earlier if original in copied}
+    numbered: dict[tuple[str, Side | None], str] = {}
     for step, (original, _) in zip(steps, originals, strict=True):
         key = original if original in copied else step.found.sha256
-        step.patient = given[key] = given.get(key) or next(free)
+        # Near copies that the set puts on two sides stay two patients, and the later one is excluded.
+        side = step.side or step.found.side
+        near = (numbered.get((earlier, side)) for earlier in step.found.near_copies)
+        step.patient = given[key] = given.get(key) or next(filter(None, near), None) or next(free)
+        numbered[step.found.sha256, side] = step.patient
     if copies := [step for step, (_, is_copy) in zip(steps, originals, strict=True) if is_copy]:
         patients = counted(len({step.patient for step in copies}), "patient")
         plan.notes.append(
