@@ -1,22 +1,24 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
 from tongue_core.demo.pictures import synthetic_tongue
-from tongue_core.domain.arrays import resize
+from tongue_core.domain.arrays import resize, resize_mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.dots import mask_to_dots
-from tongue_core.domain.examples import Picture
+from tongue_core.domain.examples import Picture, RegionExample
 from tongue_core.domain.progress import silent
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs import training
 from tongue_core.jobs.predicting import load_model
+from tongue_core.methods.finder import Finder, has_lesion
 from tongue_core.methods.regions import dense, ridge
-from tongue_core.methods.regions.likeness import evened_out, likeness
+from tongue_core.methods.regions.likeness import evened_out, influence, likeness
 from tongue_core.methods.regions.patches import class_shares
-from tongue_core.methods.regions.readout import Readout
+from tongue_core.methods.regions.teaching import LabelledPhoto
 from tongue_core.methods.regions.views import training_views
 from tongue_core.metrics.regions import overlap
 from tongue_core.networks import features
@@ -68,11 +70,11 @@ def test_a_photos_own_labels_never_reach_its_out_of_fold_scores(demo_original, e
 
 def test_an_unsure_photo_teaches_nothing(demo_original, examples):
     unsure = replace(examples[-1], load_labels=lambda: np.full((480, 600), Label.UNSURE, np.uint8))
-    heads = [
-        dense.train(given, cache=demo_original.cache, progress=silent, seed=0).parameters.arrays["head"]
+    plain, with_unsure = (
+        answer_of(fit(given, demo_original), "cancer")[0]
         for given in (examples[:-1], [*examples[:-1], unsure])
-    ]
-    assert heads[0] == pytest.approx(heads[1], abs=2e-3)
+    )
+    assert plain.dot_probabilities == pytest.approx(with_unsure.dot_probabilities, abs=0.02)
 
 
 def test_a_model_that_would_call_everything_normal_is_refused(examples):
@@ -81,38 +83,72 @@ def test_a_model_that_would_call_everything_normal_is_refused(examples):
         dense.train(healthy, cache=NO_CACHE, progress=silent, seed=0)
 
 
-def patch_of(margin):
-    scores = np.zeros((26, 26, 3), np.float32) + np.float32([0, 1, 0])
-    scores[10:16, 10:16] = 0, (1 - margin) / 2, (1 + margin) / 2
-    return scores
+def fit(examples, study):
+    return dense.train(examples, cache=study.cache, progress=silent, seed=0)
 
 
-def marks(readout, scores):
-    return (readout.prediction(scores, 100, 100, None).dots == Label.ABNORMAL).any()
+def answer_of(trained, diagnosis, seed=500):
+    pixels, mask = synthetic_tongue(seed, diagnosis)
+    return dense.load(trained.parameters).predict(Picture.of(pixels), NO_CACHE), mask
 
 
-def test_faint_photos_are_cleared_only_once_enough_abnormal_ones_were_seen():
-    peaks = [0.5 + number / 1000 for number in range(39)]
-    few, enough = Readout.fit(peaks[:38]), Readout.fit(peaks)
-    assert [marks(few, patch_of(margin)) for margin in (-0.2, 0, 0.2)] == [False, True, True]
-    assert [marks(enough, patch_of(margin)) for margin in (0.2, 0.49, 0.51)] == [False, False, True]
+def boxed(example):
+    abnormal = example.load_labels() == Label.ABNORMAL
+    mask, boxes = np.zeros(abnormal.shape, np.uint8), ()
+    if abnormal.any():
+        x, y, width, height = cv2.boundingRect(abnormal.view(np.uint8))
+        mask[y : y + height, x : x + width], boxes = Label.ABNORMAL, ((x, y, x + width, y + height),)
+    return replace(example, load_labels=mask.copy, boxes=boxes)
 
 
-def test_a_small_study_clears_no_photo_as_plain_as_its_faintest_abnormal_one():
-    readout = Readout.fit([-0.3, 0.9])
-    assert [marks(readout, patch_of(margin)) for margin in (-0.35, -0.25)] == [False, True]
+def test_a_box_teaches_its_middle_and_not_its_corners():
+    mask = np.zeros((100, 200), np.uint8)
+    mask[20:60, 40:120] = Label.ABNORMAL
+    example = RegionExample(Picture.of(np.zeros((100, 200, 3))), 0, 0, False, mask.copy, ((40, 20, 120, 60),))
+    labels = resize_mask(LabelledPhoto.of(example).labels, 100, 200)
+    assert [labels[40, 80], labels[22, 42], labels[10, 80]] == [Label.ABNORMAL, Label.UNSURE, Label.OTHER]
 
 
-def test_a_plain_lesion_never_hides_a_fainter_one():
-    scores = patch_of(1.5)
-    scores[2:5, 2:5] = 0, 0.49, 0.51
-    assert (Readout(0).adjusted(scores).argmax(axis=-1)[2:5, 2:5] == Label.ABNORMAL).all()
+def test_boxes_alone_find_a_lesion_and_give_no_share_of_the_tongue(demo_original, examples):
+    trained = fit([boxed(example) for example in examples], demo_original)
+    answer, mask = answer_of(trained, "cancer")
+    assert overlap(mask, answer.pixels(*mask.shape), Label.ABNORMAL).iou > 0.6
+    assert answer.abnormal_share is None and Label.NORMAL not in answer.dots
+    assert not has_lesion(answer_of(trained, "normal")[0])
+
+
+def test_photos_without_green_do_not_teach_that_the_tongue_is_other(demo_original, examples):
+    mixed = examples[:3] + [relabelled(example, Label.NORMAL, Label.OTHER) for example in examples[3:]]
+    answer, mask = answer_of(fit(mixed, demo_original), "normal")
+    assert overlap(mask_to_dots(mask), answer.dots, Label.NORMAL).iou > 0.85
+
+
+def test_the_finders_healthy_mucosa_is_added_only_to_mouths_with_few_healthy_photos(
+    demo_original, examples, monkeypatch
+):
+    def used(given):
+        return "ships with the built-in finder" in " ".join(
+            fit(given, demo_original).parameters.settings["description"]
+        )
+
+    ill = [example for example in examples if Label.ABNORMAL in example.load_labels()]
+    assert not used(ill)
+    monkeypatch.setattr(Finder, "knows", lambda *_: True)
+    assert used(ill)
+    assert not used([*ill[:3], *(relabelled(example, Label.ABNORMAL, Label.NORMAL) for example in ill[3:])])
+
+
+def test_an_out_of_fold_answer_is_checked_like_any_other(demo_original, examples):
+    dark = replace(examples[0], picture=Picture.of(examples[0].picture.load(None) // 10, "dark"))
+    answers = fit([dark, *examples[1:]], demo_original).out_of_fold
+    assert "dark" in answers["dark"].reason
+    assert not answers[examples[1].picture.key].reason
 
 
 def test_patches_borrow_from_those_that_look_like_them():
     looks = np.repeat(np.eye(3, dtype=np.float32), 10, axis=0)
     scores = np.float32([1] * 9 + [0] * 21)[:, None]
-    evened = evened_out(scores, likeness(looks))[:, 0]
+    evened = evened_out(scores, influence(likeness(looks)))[:, 0]
     assert evened[9] == pytest.approx(0.47, abs=0.02)
     assert evened[:9].min() > 0.9 and evened[10:].max() < 0.01
 

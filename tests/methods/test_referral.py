@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -51,7 +53,7 @@ def test_the_threshold_keeps_its_sensitivity_on_new_patients(patients):
 def test_a_likely_cancer_an_unassessable_photo_and_a_broken_score_are_all_referred():
     decision = separated(40)
     assert decision.answer(np.array([0.1, 0.0])).refer
-    assert decision.answer(np.array([-9.0, 9.0]), "Too dark.").refer
+    assert replace(decision.answer(np.array([-9.0, 9.0])), reason="Too dark.").refer
     assert decision.answer(np.array([np.nan, 1.0])).refer
 
 

@@ -10,6 +10,7 @@ import pytest
 from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs.predicting import load_model
+from tongue_core.methods.look import Look
 from tongue_core.networks import dinov2, features, weights
 from tongue_core.networks.openvino_runtime import RUNTIME_VARIABLE, uses_bfloat16
 from tongue_core.study.models import get_model
@@ -30,7 +31,7 @@ def test_both_precisions_give_the_same_dots(demo_original):
     model = load_model(demo_original, get_model(demo_original, "demo regions"))
     prepared = dinov2.prepare(synthetic_tongue(77, "cancer")[0], features.SIZE)
     tokens = [dinov2.normed_tokens(prepared, features.BLOCKS, bfloat16=low) for low in (True, False)]
-    fast, exact = (model.readout.prediction(model.scores(each), 480, 600, None).dots for each in tokens)
+    fast, exact = (model.class_scores(Look(each)).argmax(axis=-1) for each in tokens)
     assert not np.array_equal(*tokens)
     assert (fast != exact).mean() <= 0.01
 

@@ -9,7 +9,10 @@ from tongue_core.domain.arrays import Array, Dots, Mask, Probabilities, resize
 from tongue_core.domain.classes import Label
 from tongue_core.domain.dots import abnormal_share
 from tongue_core.domain.examples import HEALTHY_CLASSES
-from tongue_core.domain.lesions import FoundLesion
+from tongue_core.domain.lesions import FoundLesion, fill_outlines
+
+LESION_MAP = "lesion"
+"""The key of the Grad-CAM map that explains the found lesions and not a class."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class RegionAnswer:
     """Strongest first, and faint ones last."""
     knows_normal: bool = True
     """Whether the model learned the extent of normal mucosa. If not, green is only a guide."""
+    outlined_on: tuple[int, int] | None = None
+    """The photo's height and width, if the lesions' outlines are a sharper form of the map's abnormal."""
 
     @property
     def abnormal_share(self) -> float | None:
@@ -38,6 +43,11 @@ class RegionAnswer:
     def pixels(self, height: int, width: int) -> Mask:
         """The pixel map at the given size."""
         stretched = resize(self.probability_map.astype(np.float32), height, width)
+        if self.outlined_on:
+            outlines = [lesion.outline for lesion in self.lesions if not lesion.faint]
+            stretched[..., Label.ABNORMAL] = (
+                3 * fill_outlines(outlines, self.outlined_on, (height, width)) - 1
+            )
         return stretched.argmax(axis=-1).astype(np.uint8)
 
 

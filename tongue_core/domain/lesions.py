@@ -1,7 +1,13 @@
 """Lesions as shapes on one photo. Coordinates are the upright photo's pixels from its top left corner."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from tongue_core.domain.arrays import Array
 
 Box: TypeAlias = tuple[float, float, float, float]
 """x0, y0, x1, y1. It says that a lesion lies inside, and nothing of its outline."""
@@ -23,3 +29,12 @@ class FoundLesion:
     def box(self) -> Box:
         xs, ys = zip(*self.outline, strict=True)
         return min(xs), min(ys), max(xs), max(ys)
+
+
+def fill_outlines(outlines: Iterable[Outline], photo_shape: tuple[int, int], shape: tuple[int, int]) -> Array:
+    """Booleans of `shape`, stretched over the photo, that are true inside any of the outlines."""
+    inside = np.zeros(shape, np.uint8)
+    for outline in outlines:
+        corners = np.array(outline) * np.divide(shape, photo_shape)[::-1] - 0.5
+        cv2.fillPoly(inside, [np.rint(16 * corners).astype(np.int32)], 1, shift=4)
+    return inside.view(bool)

@@ -11,9 +11,10 @@ from tongue_core.domain.progress import Progress, silent
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs import training
 from tongue_core.jobs.predicting import load_model
-from tongue_core.methods import outline, suggestion
+from tongue_core.methods import finder, outline, suggestion
+from tongue_core.methods.look import MUCOSA, Look
 from tongue_core.methods.regions.likeness import likeness
-from tongue_core.networks.features import cached_tokens, patch_features
+from tongue_core.networks.features import cached_tokens
 from tongue_core.study import background, models
 from tongue_core.study.models import SUGGESTIONS, Kind, Model
 from tongue_core.study.photos import get_photo, picture_of
@@ -50,17 +51,23 @@ def propose_outline(study: Study, photo_id: int) -> Proposal:
     return Proposal(mask, "outline", found.reason or found.doubt)
 
 
-def suggest(study: Study, photo_id: int, painted: Mask, use_study_model: bool) -> Proposal:
-    """Labels for the whole photo that agree with what is `painted` so far."""
+def suggest(study: Study, photo_id: int, painted: Mask, use_model: bool) -> Proposal:
+    """Labels for the whole photo that agree with what is `painted` so far.
+
+    With `use_model`, lesions are proposed too: by the study's own model, or by the finder until it has one.
+    """
     photo = get_photo(study, photo_id)
-    model = suggesting_model(study) if use_study_model else None
+    model = suggesting_model(study) if use_model else None
     if model:
         mark_shown(study, [photo_id])
-    scores, alike, doubt = _starting_point(study, photo_id, photo.sha256, model and (model.name, model.id))
-    spread = suggestion.AFTER_A_MODEL if model else suggestion.FROM_STROKES
+    identity = model and (model.name, model.id)
+    scores, alike, doubt = _starting_point(study, photo_id, photo.sha256, use_model, identity)
+    spread = (
+        suggestion.AFTER_A_MODEL if scores[..., Label.ABNORMAL].any() or model else suggestion.FROM_STROKES
+    )
     shape = fitted_shape(photo.height, photo.width, outline.LONG_SIDE)
     mask = suggestion.follow_strokes(scores, alike, painted, spread, shape)
-    return Proposal(mask, "model" if model else "strokes", doubt)
+    return Proposal(mask, "model" if use_model else "strokes", doubt)
 
 
 def suggesting_model(study: Study) -> Model | None:
@@ -86,11 +93,12 @@ def refresh(study: Study, *, progress: Progress = silent) -> str:
     try:
         seed = study.seed
         photos = sorted(
-            training.training_photos(study, Kind.REGIONS), key=lambda photo: seeded_rank(seed, photo.id)
+            training.training_photos(study, Kind.REGIONS, healthy=True),
+            key=lambda photo: (photo.revision_id is None, seeded_rank(seed, photo.id)),
         )
         photos = photos[:MOST_PHOTOS]
-        lessons = training.deal_folds(study, photos, Kind.REGIONS)
-        examples = training.make_examples(study, Kind.REGIONS, photos, lessons)
+        taught = training.deal_folds(study, photos, Kind.REGIONS)
+        examples = training.make_examples(study, Kind.REGIONS, photos, taught)
         trained = training.fit(study, Kind.REGIONS, "dense", examples, progress)
     except TongueMapError as error:  # Too few labels is no fault here: suggestions go on from strokes.
         return str(error)
@@ -98,21 +106,29 @@ def refresh(study: Study, *, progress: Progress = silent) -> str:
         if earlier := models.find_model(study, SUGGESTIONS):
             models.delete_model(study, earlier)
         models.save_model(
-            study, SUGGESTIONS, Kind.REGIONS, "dense", DEFAULT_SPLIT, trained.parameters, lessons
+            study, SUGGESTIONS, Kind.REGIONS, "dense", DEFAULT_SPLIT, trained.parameters, taught
         )
     return "The suggestions are up to date."
 
 
 @lru_cache(maxsize=2)
 def _starting_point(
-    study: Study, photo_id: int, _sha256: str, model: tuple[str, int] | None
+    study: Study, photo_id: int, _sha256: str, use_model: bool, model: tuple[str, int] | None
 ) -> tuple[Array, Array, str | None]:
     """The scores before any stroke, the patches' likeness, and any doubt about the photo."""
     picture = picture_of(study, get_photo(study, photo_id))
-    if model is None:
-        found = outline.find_outline(picture, study.cache)
-        alike = likeness(patch_features(cached_tokens(picture, study.cache)))
-        return suggestion.starting_scores(found.tongue), alike, found.reason or found.doubt
-    dense = load_model(study, models.get_model(study, model[0]))
-    tokens, doubt = dense.gate.look(picture, study.cache)
-    return dense.readout.adjusted(dense.scores(tokens)), likeness(patch_features(tokens)), doubt
+    look, built_in = Look.at(picture, study.cache), finder.load()
+    if model:
+        dense = load_model(study, models.get_model(study, model[0]))
+        doubt = dense.predict(picture, study.cache, close_look=False).reason
+        return dense.class_scores(look), likeness(look.patches), doubt
+    # The outline is the neater where it is sure of a tongue, and the finder knows the rest of the mouth.
+    tongue = outline.find_outline(picture, study.cache)
+    unsure = tongue.reason or tongue.doubt
+    scores = suggestion.starting_scores(
+        look.scores(built_in.locator.head)[..., MUCOSA] if unsure else tongue.tongue
+    )
+    if use_model:
+        lesion = built_in.class_scores(look)[..., [Label.ABNORMAL]]
+        scores = (1 - lesion) * scores + lesion * np.eye(3)[Label.ABNORMAL]
+    return scores, likeness(look.patches), built_in.doubt(look)

@@ -20,7 +20,7 @@ from tongue_core.study.diagnoses import study_diagnoses
 from tongue_core.study.holds import holds_study
 from tongue_core.study.models import Kind, Model, TrainingPhoto
 from tongue_core.study.photos import Photo, content_hash, picture_of
-from tongue_core.study.readings import load_mask
+from tongue_core.study.readings import load_boxes, load_mask
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study
 from tongue_core.study.stored_answers import pack, save_packed
@@ -46,7 +46,8 @@ def make_examples(
         elif one.truth_id is None:
             examples.append(RegionExample(*shared, partial(np.zeros, (photo.height, photo.width), np.uint8)))
         else:
-            examples.append(RegionExample(*shared, partial(load_mask, study, one.truth_id)))
+            boxes = load_boxes(study, one.truth_id)
+            examples.append(RegionExample(*shared, partial(load_mask, study, one.truth_id), boxes))
     return examples
 
 

@@ -7,14 +7,13 @@ import cv2
 import numpy as np
 
 from tongue_core.domain.arrays import Array, Rgb, resize
-from tongue_core.domain.examples import Example, Picture
+from tongue_core.domain.examples import Example
 from tongue_core.domain.progress import Progress
-from tongue_core.networks.features import cached_tokens, network_view
+from tongue_core.networks.features import cached_tokens
 from tongue_core.runtime.cache import ArrayCache
 
 SIZE = 224
 MOST_PHOTOS = 400
-SMALLEST_SIDE = 64
 
 # On the photo stretched to SIZE. The first three are grey levels of 255.
 DARKEST_HIGHLIGHTS = 50
@@ -74,17 +73,6 @@ class Gate:
 
     def arrays(self) -> dict[str, Array]:
         return {"gate.centre": self.centre, "gate.limit": np.array([self.limit])}
-
-    def look(self, picture: Picture, cache: ArrayCache) -> tuple[Array, str | None]:
-        """The photo's tokens, and why it cannot be assessed, if so."""
-        view = network_view(picture)
-        tokens = cached_tokens(picture, cache, view)
-        if min(picture.height, picture.width) < SMALLEST_SIDE:
-            return tokens, "The photo is too small: use the camera's original."
-        return tokens, picture_fault(view) or self.strangeness(gist(tokens))
-
-    def check(self, picture: Picture, cache: ArrayCache) -> str | None:
-        return self.look(picture, cache)[1]
 
     def strangeness(self, photo_gist: Array) -> str | None:
         if np.linalg.norm(photo_gist - self.centre) <= self.limit:

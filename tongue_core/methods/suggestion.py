@@ -30,10 +30,10 @@ AFTER_A_MODEL = Spread(reach=1.2, selectivity=1.0, far_share=0.1)
 FROM_STROKES = Spread(reach=3.0, selectivity=2.0, far_share=0.5)
 
 
-def starting_scores(tongue: Array) -> Array:
-    """With no region model, the outlined tongue starts as normal and the rest as other."""
-    tongue = resize(tongue.astype(np.float32), SIDE, SIDE)
-    return np.stack([1 - tongue, tongue, np.zeros_like(tongue)], axis=-1)
+def starting_scores(mucosa: Array) -> Array:
+    """With no region model, the mucosa starts as normal and the rest as other."""
+    mucosa = resize(mucosa.astype(np.float32), SIDE, SIDE).clip(0, 1)
+    return np.stack([1 - mucosa, mucosa, np.zeros_like(mucosa)], axis=-1)
 
 
 def follow_strokes(

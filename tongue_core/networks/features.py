@@ -26,8 +26,8 @@ def network_view(picture: Picture) -> Rgb:
 
 
 def tokens_of(view: Rgb) -> Array:
-    """(blocks, 1 + patches, 384), normed, class token first."""
-    return dinov2.normed_tokens(dinov2.prepare(view, SIZE), BLOCKS)
+    """(blocks, 1 + patches, 384), normed, class token first, in half precision. The view is square."""
+    return dinov2.normed_tokens(dinov2.prepare(view, len(view)), BLOCKS).astype(np.float16)
 
 
 def variant(name: str) -> str:
@@ -36,14 +36,14 @@ def variant(name: str) -> str:
 
 
 def cached_tokens(picture: Picture, cache: ArrayCache, view: Rgb | None = None) -> Array:
-    """`tokens_of` the photo, in half precision. Pass its `view` if that is at hand."""
+    """`tokens_of` the photo. Pass its `view` if that is at hand."""
 
     def compute() -> Array:
-        return tokens_of(network_view(picture) if view is None else view).astype(np.float16)
+        return tokens_of(network_view(picture) if view is None else view)
 
     return cache.get(picture.key, variant("tokens"), compute)
 
 
 def patch_features(tokens: Array) -> Array:
-    """(SIDE * SIDE, FEATURES) float32, a row a patch, row by row."""
+    """(patches, FEATURES) float32, a row a patch, row by row."""
     return np.concatenate(tokens[:, 1:], axis=-1, dtype=np.float32)

@@ -19,6 +19,7 @@ from tongue_core.domain.dots import grid_shape
 from tongue_core.domain.examples import Picture, RegionExample
 from tongue_core.domain.progress import Progress, part
 from tongue_core.errors import TongueMapError
+from tongue_core.methods.finder import reviewed
 from tongue_core.methods.gate import Gate, learn_gate
 from tongue_core.networks import openvino_runtime
 from tongue_core.networks.weights import weights_tag
@@ -68,12 +69,12 @@ class CropModel:
         self.blocks = FrozenBlocks(classifier, VGG16.blocks)
 
     def predict(self, picture: Picture, cache: ArrayCache) -> RegionAnswer:
-        return self.classify(picture, self.gate.check(picture, cache))
+        return reviewed(self.classify(picture), self.gate, picture, cache)
 
-    def classify(self, picture: Picture, reason: str | None = None) -> RegionAnswer:
+    def classify(self, picture: Picture) -> RegionAnswer:
         crops = cut(picture, grid_centres(picture.height, picture.width))
         probabilities = self.probabilities(crops).reshape(*grid_shape(picture.height, picture.width), -1)
-        return RegionAnswer(probabilities, probabilities, reason)
+        return RegionAnswer(probabilities, probabilities)
 
     def probabilities(self, crops: Array) -> Array:
         logits = self.classifier.head(self.classifier.pool(self.blocks(crops)))
@@ -143,7 +144,7 @@ def train(
     out_of_fold: dict[str, Answer] = {}
     for done, example in enumerate(held_out):
         progress(0.79 + 0.21 * done / len(held_out), "Mapping the validation photos")
-        out_of_fold[example.picture.key] = model.classify(example.picture)
+        out_of_fold[example.picture.key] = model.predict(example.picture, cache)
     description = [
         "Regions were mapped by the crop method of Song et al. (2023): VGG16 with ImageNet weights "
         f"classified 384 overlapping crops of a photo, each a twelfth of its long side, "

@@ -9,13 +9,16 @@ from tongue_core.domain.answers import Answer, Parameters, ScreeningAnswer, Trai
 from tongue_core.domain.arrays import Array
 from tongue_core.domain.examples import Diagnoses, Picture, ScreeningExample
 from tongue_core.domain.progress import Progress, part
+from tongue_core.methods import finder
 from tongue_core.methods.gate import Gate, learn_gate
+from tongue_core.methods.look import Look
 from tongue_core.methods.screening.referral import (
     DEFAULT_SENSITIVITY,
     Decision,
     patients_needed,
     seen_classes,
 )
+from tongue_core.methods.screening.token_cam import lesion_cam
 from tongue_core.published.convolution_cam import compile_grad_cam
 from tongue_core.published.networks.backbones import backbone_named
 from tongue_core.published.networks.classifier import Classifier
@@ -45,8 +48,14 @@ class FinetunedModel:
 
     def explain(self, picture: Picture, cache: ArrayCache) -> tuple[ScreeningAnswer, dict[str, Array]]:
         logits, maps = self.grad_cam(self.classifier.prepare(network_input(picture, cache))[None])
-        answer = self.decision.answer(logits[0], self.gate.check(picture, cache))
-        return answer, dict(zip(self.decision.classes, maps[0], strict=True))
+        look, built_in = Look.at(picture, cache), finder.load()
+        answer = built_in.review(
+            self.decision.answer(logits[0]), self.gate, built_in.opinion(look, picture, cache)
+        )
+        return answer, {
+            **lesion_cam(look, built_in),
+            **dict(zip(self.decision.classes, maps[0], strict=True)),
+        }
 
 
 def load(parameters: Parameters) -> FinetunedModel:
@@ -89,7 +98,7 @@ def train(
         learned.validation_logits[known], held_out, classes, diagnoses, target_sensitivity
     )
     out_of_fold: dict[str, Answer] = {
-        example.picture.key: decision.answer(logits, None)
+        example.picture.key: finder.reviewed(decision.answer(logits), gate, example.picture, cache)
         for example, logits in zip(validation, learned.validation_logits, strict=True)
     }
     settings = {

@@ -4,16 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from tongue_core.domain.answers import Answer, RegionAnswer, ScreeningAnswer
+from tongue_core.domain.answers import LESION_MAP, Answer, RegionAnswer, ScreeningAnswer
 from tongue_core.domain.classes import Label
 from tongue_core.domain.examples import HEALTHY_CLASSES
 from tongue_core.domain.lesions import FoundLesion
 from tongue_core.domain.wording import counted
 from tongue_core.formats.spreadsheet import csv_bytes
 from tongue_core.jobs.predicting import AnyModel, Finder
-
-LESION_MAP = "lesion"
-"""The key of the Grad-CAM map that explains the found lesions and not a class."""
 
 
 class Concern(IntEnum):

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from tongue_core.domain.answers import ScreeningAnswer
+from tongue_core.domain.answers import LESION_MAP, ScreeningAnswer
 from tongue_core.domain.arrays import Rgb
 from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.jobs.predicting import AnyModel, Finder
 from tongue_core.methods.screening.referral import Decision
-from tongue_core.reporting.answer_summaries import LESION_MAP, grad_cam_choices, percent, possible_classes
+from tongue_core.reporting.answer_summaries import grad_cam_choices, percent, possible_classes
 from tongue_core.reporting.lesion_marks import draw_lesions
 from tongue_core.reporting.overlays import draw_heat
 from tongue_core.reporting.photo_answers import PhotoAnswer

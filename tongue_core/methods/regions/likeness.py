@@ -17,16 +17,20 @@ def likeness(patches: Array) -> Array:
     return centred @ centred.T
 
 
-def evened_out(scores: Array, alike: Array) -> Array:
+def influence(alike: Array) -> Array:
+    """(patches, patches): how much each patch borrows from each other."""
+    borrowed = np.exp(SELECTIVITY * alike)
+    np.fill_diagonal(borrowed, 0)
+    borrowed *= BORROWED_SHARE / borrowed.sum(axis=1, keepdims=True)
+    return borrowed
+
+
+def evened_out(scores: Array, borrowed: Array) -> Array:
     """Each row of `scores` mixed with those of its likest patches.
 
     A head that has seen few lesions finds only parts of a new one, but those parts resemble the rest.
     """
-    influence = SELECTIVITY * alike
-    np.exp(influence, out=influence)
-    np.fill_diagonal(influence, 0)
-    influence *= BORROWED_SHARE / influence.sum(axis=1, keepdims=True)
     evened = scores
     for _ in range(STEPS):
-        evened = (1 - BORROWED_SHARE) * scores + influence @ evened
+        evened = (1 - BORROWED_SHARE) * scores + borrowed @ evened
     return evened

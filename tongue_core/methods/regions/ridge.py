@@ -1,6 +1,6 @@
 """Ridge regression from running sums, so that memory does not grow with the photos and folds are free."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import scipy.linalg
@@ -15,7 +15,7 @@ class Sums:
 
     def __init__(self, features: int, targets: int) -> None:
         self.features = features
-        self._products = np.zeros((features + 1 + targets,) * 2)
+        self._products = np.zeros((features + 1 + targets,) * 2, np.float32)
         self._waiting: list[Array] = []
 
     def add(self, features: Array, targets: Array, weights: Array) -> None:
@@ -33,18 +33,23 @@ class Sums:
         return self._products
 
 
-def solve(parts: Iterable[Sums], penalty: float) -> Array:
+def moments(parts: Iterable[Sums]) -> tuple[Array, Array]:
+    """The weighted mean and covariance of all of the rows. With no weight at all, both are zero."""
+    first, *others = parts
+    products = sum((part.products() for part in others), first.products())
+    products = products / max(products[first.features, first.features], 1e-9)
+    means = products[first.features]
+    return means, products - np.outer(means, means)
+
+
+def solve(parts: Sequence[Sums], penalty: float) -> Array:
     """The (features + 1, targets) weights, bias last. `penalty` is relative to each feature's variance."""
-    parts = list(parts)
     count = parts[0].features
-    products = np.sum([part.products() for part in parts], axis=0)
-    # With no weight at all, everything below comes out as zero.
-    products /= max(products[count, count], 1e-9)
-    means = products[count]
-    covariance = products - np.outer(means, means)
-    spread = covariance[:count, :count]
+    means, covariance = moments(parts)
+    spread = covariance[:count, :count].copy()
     spread[np.diag_indices(count)] += penalty * spread.diagonal() + 1e-4
-    weights = scipy.linalg.cho_solve(scipy.linalg.cho_factor(spread), covariance[:count, count + 1 :])
+    factor = scipy.linalg.cho_factor(spread.T, overwrite_a=True)
+    weights = scipy.linalg.cho_solve(factor, covariance[:count, count + 1 :])
     return np.vstack([weights, means[count + 1 :] - means[:count] @ weights]).astype(np.float32)
 
 

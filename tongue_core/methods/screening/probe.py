@@ -1,27 +1,38 @@
-"""The default screening method: frozen DINOv2 features, pooled, and two blended logistic regressions."""
+"""The default screening method: a logistic regression on the whole photo, its lesion and its mucosa."""
 
-from collections.abc import Sequence
+import functools
+import hashlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from tongue_core.domain.answers import Parameters, ScreeningAnswer, Trained
+from tongue_core.domain.answers import Answer, Parameters, ScreeningAnswer, Trained
 from tongue_core.domain.arrays import Array
-from tongue_core.domain.examples import Diagnoses, Picture, ScreeningExample
+from tongue_core.domain.examples import HEALTHY_CLASSES, Diagnoses, Picture, ScreeningExample
+from tongue_core.domain.lesions import FoundLesion
 from tongue_core.domain.progress import Progress
+from tongue_core.methods import finder as built_in
+from tongue_core.methods.finder import Finder, Opinion
 from tongue_core.methods.gate import Gate, gist
-from tongue_core.methods.screening.heads import MOST_PHOTOS_A_CLASS, best_blend, fit_heads
-from tongue_core.methods.screening.pooling import pool
+from tongue_core.methods.look import Look
+from tongue_core.methods.screening.heads import MOST_PHOTOS_A_CLASS, fit_probe
+from tongue_core.methods.screening.pooling import chosen_patches, lesion_direction, middle_patches, pool
 from tongue_core.methods.screening.referral import (
     DEFAULT_SENSITIVITY,
     Decision,
     patients_needed,
     seen_classes,
 )
-from tongue_core.methods.screening.token_cam import token_cam
+from tongue_core.methods.screening.token_cam import lesion_cam, token_cam
 from tongue_core.networks import dinov2, features
-from tongue_core.runtime.cache import ArrayCache
+from tongue_core.runtime.cache import NO_CACHE, ArrayCache
+
+EXPLAINED_SHARE = 0.85
+"""A class accounts for a lesion that is no plainer than those in this share of its training photos."""
+_FACTS = TypeAdapter(tuple[str | None, bool, tuple[FoundLesion, ...]])
 
 
 @dataclass(frozen=True)
@@ -29,25 +40,43 @@ class ProbeModel:
     weights: Array
     """(classes, pooled features)"""
     bias: Array
+    chooser: Array | None
+    """The finder's head as it was in training, which chooses the patches to pool. Format 1 has none."""
     decision: Decision
+    accounts_for: dict[str, float]
     gate: Gate
+    finder: Finder
 
     def predict(self, picture: Picture, cache: ArrayCache) -> ScreeningAnswer:
-        return self._answer(*self.gate.look(picture, cache))
+        return self._answer(Look.at(picture, cache), picture, cache)
 
     def explain(self, picture: Picture, cache: ArrayCache) -> tuple[ScreeningAnswer, dict[str, Array]]:
-        tokens, reason = self.gate.look(picture, cache)
-        maps = dict(zip(self.decision.classes, token_cam(tokens, self.weights), strict=True))
-        return self._answer(tokens, reason), maps
+        look = Look.at(picture, cache)
+        maps = zip(
+            self.decision.classes, token_cam(look.tokens, self._chosen(look), self.weights), strict=True
+        )
+        return self._answer(look, picture, cache), {**lesion_cam(look, self.finder), **dict(maps)}
 
-    def _answer(self, tokens: Array, reason: str | None) -> ScreeningAnswer:
-        return self.decision.answer((self.weights * pool(tokens).ravel()).sum(axis=1) + self.bias, reason)
+    def _chosen(self, look: Look) -> Array:
+        return middle_patches() if self.chooser is None else chosen_patches(look, self.chooser)
+
+    def _answer(self, look: Look, picture: Picture, cache: ArrayCache) -> ScreeningAnswer:
+        logits = (self.weights * pool(look.tokens, self._chosen(look)).ravel()).sum(axis=1) + self.bias
+        opinion = self.finder.opinion(look, picture, cache)
+        return self.finder.review(self.decision.answer(logits), self.gate, opinion, self.accounts_for)
 
 
-def load(parameters: Parameters) -> ProbeModel:
-    arrays = parameters.arrays
-    decision = Decision.from_settings(parameters.settings)
-    return ProbeModel(arrays["weights"], arrays["bias"], decision, Gate.from_arrays(arrays))
+def load(parameters: Parameters, finder: Finder | None = None) -> ProbeModel:
+    arrays, settings = parameters.arrays, parameters.settings
+    return ProbeModel(
+        arrays["weights"],
+        arrays["bias"],
+        arrays.get("chooser"),
+        Decision.from_settings(settings),
+        settings.get("accounts_for", {}),
+        Gate.from_arrays(arrays),
+        finder or built_in.load(),
+    )
 
 
 def train(
@@ -59,66 +88,81 @@ def train(
     seed: int,
     checkpoints: Path | None = None,
     target_sensitivity: float = DEFAULT_SENSITIVITY,
+    finder: Finder | None = None,
 ) -> Trained:
     """Nothing here is random, and an interrupted run finds its features in the cache."""
-    classes = seen_classes(examples, diagnoses)
+    classes, finder = seen_classes(examples, diagnoses), finder or built_in.load()
     patients_needed(target_sensitivity)
-    first = _summary(examples[0].picture, cache)
-    summaries = np.empty(len(examples), first.dtype)
+    pooled = np.empty((len(examples), *_summary(examples[0].picture, finder, cache)[0].shape), np.float16)
+    opinions = []
     for done, example in enumerate(examples):
         progress(0.9 * done / len(examples), f"Looking at photo {done + 1} of {len(examples)}")
-        summaries[done] = _summary(example.picture, cache)
-    pooled, gists = summaries["pooled"], summaries["gist"]
+        pooled[done], opinion = _summary(example.picture, finder, cache)
+        opinions.append(opinion)
     targets = np.array([classes.index(example.diagnosis) for example in examples])
-    folds = np.array([example.fold for example in examples])
+    folds, gists = np.array([example.fold for example in examples]), np.array([one.gist for one in opinions])
+    strongest, direction = (
+        np.array([one.strongest for one in opinions]),
+        lesion_direction(finder.locator.head),
+    )
 
-    by_head = np.zeros((len(examples), 2, len(classes)))
-    gates = {}
+    def accounts_for(among: Array) -> dict[str, float]:
+        scores = {name: strongest[among & (targets == target)] for target, name in enumerate(classes)}
+        return {
+            name: round(float(np.quantile(own, EXPLAINED_SHARE)), 3)
+            for name, own in scores.items()
+            if len(own) and name not in (*diagnoses.referable, *HEALTHY_CLASSES)
+        }
+
+    logits, checks = np.zeros((len(examples), len(classes))), {}
     for fold in np.unique(folds):
         progress(0.9 + 0.02 * fold, "Checking on held-out patients")
         held_out = folds == fold
-        weights, biases = fit_heads(pooled, targets, len(classes), ~held_out)
-        rows = pooled[held_out].reshape(held_out.sum(), -1)
-        by_head[held_out] = np.tensordot(rows, weights, (1, 2)) + biases
-        gates[fold] = Gate.fit(gists[~held_out])
-    logits = np.zeros((len(examples), len(classes)))
-    for held_out in (folds == fold for fold in gates):
-        logits[held_out] = best_blend(by_head[~held_out], targets[~held_out]) @ by_head[held_out]
+        weights, bias = fit_probe(pooled, targets, len(classes), ~held_out, direction)
+        logits[held_out] = pooled[held_out].reshape(held_out.sum(), -1) @ weights.T + bias
+        checks[fold] = Gate.fit(gists[~held_out]), accounts_for(~held_out)
     decision = Decision.fit(logits, examples, classes, diagnoses, target_sensitivity)
+    out_of_fold: dict[str, Answer] = {}
+    for example, row, opinion in zip(examples, logits, opinions, strict=True):
+        gate, accounted = checks[example.fold]
+        out_of_fold[example.picture.key] = finder.review(decision.answer(row), gate, opinion, accounted)
 
-    blend = best_blend(by_head, targets)
-    heads = fit_heads(pooled, targets, len(classes), np.ones(len(examples), bool))
-    weights, bias = (np.tensordot(blend, part, 1) for part in heads)
+    everyone = np.ones(len(examples), bool)
+    weights, bias = fit_probe(pooled, targets, len(classes), everyone, direction)
     description = [
         features.DESCRIPTION,
-        "For each block, the class token, the mean of the patches and the means of their highest and lowest "
-        "5% were standardised and given to a class-balanced logistic regression. A second was given the mean "
-        f"of the patches in the photo's middle, and supplied {blend[1]:.0%} of each logit.",
-        f"Each learned from at most {MOST_PHOTOS_A_CLASS:,} photos of a class.",
-        "The share, one temperature that calibrated the probabilities, and the referral threshold were set "
-        f"on the answers of {len(gates)}-fold cross-validation by patient.",
+        "For each block, the class token, the mean of the patches, the means of their highest and lowest 5%, "
+        "and the means over the likeliest lesion and the broadest mucosa that the built-in finder saw were "
+        "standardised and given, with that lesion's strength, to a class-balanced logistic regression.",
+        f"It learned from at most {MOST_PHOTOS_A_CLASS:,} photos of a class.",
+        "One temperature that calibrated the probabilities, and the referral threshold, were set on the "
+        f"answers of {len(checks)}-fold cross-validation by patient.",
+        "A photo was also referred if the finder found a lesion and the likeliest class was normal, or was "
+        f"one in which {EXPLAINED_SHARE:.0%} of the training photos showed nothing as plain.",
     ]
-    parameters = Parameters(
-        {"weights": weights, "bias": bias, **Gate.fit(gists).arrays()},
-        {**decision.settings(), "networks": [dinov2.NETWORK], "description": description},
-    )
-    return Trained(
-        parameters,
-        {
-            example.picture.key: decision.answer(row, gates[example.fold].strangeness(own_gist))
-            for example, row, own_gist in zip(examples, logits, gists, strict=True)
-        },
-    )
+    arrays = {"weights": weights, "bias": bias, "chooser": finder.locator.head, **Gate.fit(gists).arrays()}
+    settings = {
+        "accounts_for": accounts_for(everyone),
+        "networks": [dinov2.NETWORK],
+        "description": description,
+    }
+    return Trained(Parameters(arrays, {**decision.settings(), **settings}), out_of_fold)
 
 
-def _summary(picture: Picture, cache: ArrayCache) -> Array:
-    """A record of `pooled` and `gist`. It is small, so even a very large study's all stay cached."""
+def _summary(picture: Picture, finder: Finder, cache: ArrayCache) -> tuple[Array, Opinion]:
+    """The pooled features and the finder's opinion. They are small, so even a large study's stay cached."""
+    look = functools.cache(lambda: Look.at(picture, NO_CACHE))
 
-    def compute() -> Array:
-        tokens = features.tokens_of(features.network_view(picture)).astype(np.float16)
-        pooled, photo_gist = pool(tokens), gist(tokens)
-        return np.array(
-            (pooled, photo_gist), [("pooled", "f4", pooled.shape), ("gist", "f4", photo_gist.shape)]
+    def facts() -> Array:
+        opinion = finder.opinion(look(), picture, NO_CACHE)
+        return np.frombuffer(
+            _FACTS.dump_json((opinion.fault, opinion.shows_mucosa, opinion.lesions)), np.uint8
         )
 
-    return cache.get(picture.key, features.variant("pooled"), compute)
+    def cached(name: str, compute: Callable[[], Array]) -> Array:
+        tag = hashlib.sha256(finder.locator.head.tobytes()).hexdigest()[:12]
+        return cache.get(picture.key, features.variant(f"{name}-{tag}"), compute)
+
+    pooled = cached("pooled", lambda: pool(look().tokens, chosen_patches(look(), finder.locator.head)))
+    fault, shows_mucosa, lesions = _FACTS.validate_json(cached("opinion", facts).tobytes())
+    return pooled, Opinion(fault, cached("gist", lambda: gist(look().tokens)), shows_mucosa, lesions)

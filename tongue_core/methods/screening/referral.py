@@ -118,12 +118,12 @@ class Decision:
     def settings(self) -> dict[str, Any]:
         return asdict(self)
 
-    def answer(self, logits: Array, reason: str | None = None) -> ScreeningAnswer:
+    def answer(self, logits: Array) -> ScreeningAnswer:
         shares = softmax(np.asarray(logits, np.float64) / self.temperature)
         probabilities = dict(zip(self.classes, shares.tolist(), strict=True))
         score = sum(probabilities.get(name, 0.0) for name in self.referable)
         # Written so that a score that is not a number refers too.
-        return ScreeningAnswer(probabilities, score, not score < self.threshold, reason)
+        return ScreeningAnswer(probabilities, score, not score < self.threshold)
 
     def describe(self) -> str:
         """The referral rule and its cost, in a sentence or two."""

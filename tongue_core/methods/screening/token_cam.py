@@ -6,12 +6,15 @@ the mean would spread over every patch what only a few of them caused.
 
 import numpy as np
 
+from tongue_core.domain.answers import LESION_MAP
 from tongue_core.domain.arrays import Array
-from tongue_core.methods.screening.pooling import EXTREME_PATCHES, MIDDLE_WEIGHTS, PARTS, by_channel
+from tongue_core.methods.finder import Finder
+from tongue_core.methods.look import PRESENCE, Look
+from tongue_core.methods.screening.pooling import EXTREME_PATCHES, by_channel
 from tongue_core.networks.features import SIDE
 
 
-def token_cam(tokens: Array, weights: Array) -> Array:
+def token_cam(tokens: Array, chosen: Array, weights: Array) -> Array:
     """A (SIDE, SIDE) map from 0 to 1 for each row of the head's `weights`.
 
     It is the positive part of the logit's gradient times each token's departure from the photo's mean.
@@ -24,11 +27,21 @@ def token_cam(tokens: Array, weights: Array) -> Array:
         np.ones(channels.shape, bool),
         channels >= ranked[..., -EXTREME_PATCHES, None],
         channels <= ranked[..., EXTREME_PATCHES - 1, None],
-        np.broadcast_to(MIDDLE_WEIGHTS, channels.shape),
+        *(np.broadcast_to(own, channels.shape) for own in chosen),
     )
-    patch_weights = weights.reshape(len(weights), len(tokens), PARTS, -1)[:, :, 1:]
+    patch_weights = weights.reshape(len(weights), len(tokens), 1 + len(members), -1)[:, :, 1:]
     maps = np.zeros((len(weights), SIDE * SIDE))
     for part, member in enumerate(members):
         maps += np.einsum("kbc,bcp->kp", patch_weights[:, :, part] / member.sum(axis=-1), departures * member)
     maps = np.maximum(maps, 0)
     return (maps / np.maximum(maps.max(axis=1, keepdims=True), 1e-12)).reshape(-1, SIDE, SIDE)
+
+
+def lesion_cam(look: Look, finder: Finder) -> dict[str, Array]:
+    """The same map for the finder, which gives the answer when a lesion is the reason for referral.
+
+    Its head is linear, so gradient times departure is each patch's score less the photo's mean score.
+    """
+    presence = look.patches @ finder.locator.head[:-1, PRESENCE]
+    heat = np.maximum(presence - presence.mean(), 0).reshape(SIDE, SIDE)
+    return {LESION_MAP: heat / max(heat.max(), 1e-12)}

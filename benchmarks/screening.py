@@ -1,0 +1,101 @@
+"""Does a screening model judge the lesion? Pasted lesions, lesions from another source, and Grad-CAM.
+
+Whatever involves a photo of `lesions` uses a finder, and a model, that were fitted without that photo's fold.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import average_precision_score
+
+from benchmarks.data import (
+    LESION_FOLDS,
+    arguments,
+    dorsum,
+    healthy_mouths,
+    keyed,
+    lesions,
+    read_photo,
+    refits,
+    table,
+)
+from scripts.finder.views import paste
+from tongue_core.domain.arrays import Array, resize, resize_mask
+from tongue_core.domain.classes import Label
+from tongue_core.domain.examples import FOLDS, Diagnoses, ScreeningExample
+from tongue_core.domain.progress import silent
+from tongue_core.methods.finder import Finder
+from tongue_core.methods.look import MUCOSA, Look
+from tongue_core.methods.screening import probe
+from tongue_core.metrics.intervals import mean
+from tongue_core.runtime.cache import ArrayCache
+
+SIDE = 208
+PASTED_AREA = 0.05
+BLOB = np.exp(-(np.linspace(-2, 2, SIDE)[:, None] ** 2 + np.linspace(-2, 2, SIDE) ** 2))
+
+
+def trained_on(
+    folder: Path, photos: Path, diagnoses: Diagnoses, cache: ArrayCache, finder: Finder | None = None
+) -> probe.ProbeModel:
+    rows = table(folder, "train")
+    patients = {code: number for number, code in enumerate(dict.fromkeys(row["patient"] for row in rows))}
+    examples = [
+        ScreeningExample(
+            keyed(read_photo(photos / row["file"])), patient, patient % FOLDS, False, row["diagnosis"]
+        )
+        for row, patient in ((row, patients[row["patient"]]) for row in rows)
+    ]
+    trained = probe.train(examples, diagnoses, cache=cache, progress=silent, seed=0, finder=finder)
+    return probe.load(trained.parameters, finder)
+
+
+def precisions(heat: Array, mask: Array, scored: Array) -> list[float]:
+    """The AP of a map, and of a centred blob."""
+    abnormal = resize_mask(mask, SIDE, SIDE) == Label.ABNORMAL
+    maps = (resize(heat.astype(np.float32), SIDE, SIDE), BLOB)
+    return [average_precision_score(abnormal[scored], one[scored]) for one in maps]
+
+
+def report_maps(title: str, rows: Sequence[list[float]]) -> None:
+    cam, blob = (mean(column, range(len(rows))).estimate() for column in np.array(rows).T)
+    print(f"{title}, {len(rows)} photos: Grad-CAM AP {cam}; a centred blob {blob}", flush=True)
+
+
+def score_lesions(data: Path, finders: Sequence[Finder], cache: ArrayCache) -> None:
+    folder, pairs = data / "screening", list(lesions(data).values())
+    models = [trained_on(folder, folder, Diagnoses(), cache, finder) for finder in finders]
+    rows, cleared = [], 0
+    for number, (pixels, mask) in enumerate(pairs):
+        answer, maps = models[number % LESION_FOLDS].explain(keyed(pixels), cache)
+        cleared += not answer.refer
+        rows.append(precisions(maps["cancer"], mask, np.ones((SIDE, SIDE), bool)))
+    print(f"Lesions given no referral: {cleared} of {len(pairs)}")
+    report_maps("Cancer on lesions", rows)
+
+    random, referred, hosts = np.random.default_rng(0), 0, healthy_mouths(data, "test")
+    for host, number in zip(hosts, random.permutation(len(pairs)), strict=False):
+        model, (pixels, mask) = models[number % LESION_FOLDS], pairs[number]
+        mucosa = Look.at(keyed(host), cache).scores(model.finder.locator.head)[..., MUCOSA]
+        centre = (random.choice(np.argwhere(mucosa >= np.quantile(mucosa, 0.8)))[::-1] + 0.5) / len(mucosa)
+        pasted, _ = paste(host, pixels, mask == Label.ABNORMAL, centre, PASTED_AREA, random)
+        referred += model.predict(keyed(pasted), cache).refer
+    print(f"Healthy test photos with a lesion pasted in, referred: {referred} of {len(hosts)}")
+
+
+def score_fissures(data: Path, cache: ArrayCache) -> None:
+    folder = data / "fissure_grades"
+    model = trained_on(folder, folder / "photos", Diagnoses(("severe", "light"), ("severe",)), cache)
+    rows = [
+        precisions(model.explain(keyed(pixels), cache)[1]["severe"], mask, resize_mask(mask, SIDE, SIDE) > 0)
+        for pixels, mask in dorsum(data, "test")
+        if Label.ABNORMAL in mask
+    ]
+    report_maps("Severe on dorsum test, inside the tongue", rows)
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__, with_refits=True).parse_args()
+    score_lesions(options.data, refits(options.refits), options.cache)
+    score_fissures(options.data, options.cache)

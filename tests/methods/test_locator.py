@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tongue_core.domain.classes import Label
+from tongue_core.domain.examples import Picture
+from tongue_core.methods.regions import close_look
+from tongue_core.methods.regions.close_look import Window
+from tongue_core.methods.regions.findings import find
+from tongue_core.methods.regions.locator import Locator
+from tongue_core.runtime.cache import NO_CACHE
+
+PICTURE = Picture.of(np.zeros((520, 780, 3), np.uint8))
+LOCATOR = Locator(np.zeros(0), np.zeros(0), least_score=0.6)
+
+
+class Scored:
+    """A look at mucosa, with square spots of (row, column, side, score)."""
+
+    def __init__(self, *spots, side=26):
+        self.map = np.zeros((side, side, 3), np.float32) + np.float32([1, 0, 0])
+        for row, column, size, score in spots:
+            self.map[row : row + size, column : column + size, 1:] = score
+
+    def scores(self, head):
+        return self.map
+
+
+def answer(*spots):
+    return LOCATOR.predict(Scored(*spots), PICTURE, NO_CACHE, close_look=False)
+
+
+@pytest.mark.parametrize(("score", "faint"), [(0.4, []), (0.55, [True]), (0.65, [False])])
+def test_a_faint_finding_is_listed_and_marks_no_dot(score, faint):
+    found = answer((10, 10, 6, score))
+    assert [lesion.faint for lesion in found.lesions] == faint
+    assert (Label.ABNORMAL in found.dots) == (Label.ABNORMAL in found.pixels(52, 78)) == (faint == [False])
+
+
+def test_a_plain_lesion_never_hides_a_fainter_one():
+    lesions = answer((2, 2, 4, 1.6), (18, 18, 4, 0.95), (2, 18, 4, 0.62)).lesions
+    assert [(lesion.score, lesion.faint) for lesion in lesions] == [(1, False), (0.95, False), (0.62, True)]
+    assert lesions[1].box == pytest.approx((540, 360, 660, 440), abs=5)
+
+
+def test_a_lesion_between_the_dots_is_listed_and_in_the_pixel_map():
+    found = answer((6, 10, 1, 0.9))
+    assert Label.ABNORMAL not in found.dots and not found.lesions[0].faint
+    assert found.pixels(520, 780)[130, 315] == Label.ABNORMAL
+
+
+def test_a_close_look_sharpens_the_outline_and_has_a_say_in_the_score():
+    first = Scored((12, 12, 2, 0.9)).map
+    (coarse,) = find(first, PICTURE, None)
+    (sharp,) = find(first, PICTURE, lambda window: Scored((6, 6, 4, 0.7), side=close_look.SIDE).map)
+    assert np.ptp(sharp.outline, axis=0).max() < 0.7 * np.ptp(coarse.outline, axis=0).min()
+    assert sharp.score == pytest.approx(0.8, abs=0.01)
+
+
+@given(st.lists(st.floats(0, 1), min_size=4, max_size=4), st.integers(1, 4000), st.integers(1, 4000))
+def test_a_window_lies_in_the_photo_and_is_never_empty(corners, height, width):
+    box = np.sort(np.reshape(corners, (2, 2)), axis=0).ravel()
+    window = Window.around(box, Picture("", height, width, None))
+    assert 0 <= window.left < window.right <= close_look.STEPS
+    assert 0 <= window.top < window.bottom <= close_look.STEPS
+    assert window.of(np.broadcast_to(0, (height, width))).size

@@ -1,0 +1,133 @@
+"""The built-in finder. It finds lesions anywhere in the mouth, and it reviews every other model's answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import safetensors.numpy
+
+from tongue_core.domain.answers import RegionAnswer, ScreeningAnswer
+from tongue_core.domain.arrays import Array
+from tongue_core.domain.examples import HEALTHY_CLASSES, Picture
+from tongue_core.domain.lesions import FoundLesion
+from tongue_core.methods.gate import Gate, gist
+from tongue_core.methods.look import MUCOSA, Look
+from tongue_core.methods.regions.locator import Locator
+from tongue_core.runtime.cache import ArrayCache
+from tongue_core.runtime.paths import ASSETS
+
+FILE = ASSETS / "finder.safetensors"
+STUDY_OF_MOUTHS = 0.3
+"""How far a study's mean gist may lie from the finder's own. Sets of mouths reach 0.24, and feet 0.43."""
+PHOTO_OF_A_MOUTH = 0.41
+"""A photo whose gist lies further off, such as a close-up, must show plain mucosa."""
+PLAIN_MUCOSA, LEAST_MUCOSA_SHARE = 0.85, 0.15
+NO_MUCOSA = "No mucosa can be seen in it: use a photo that the mouth fills."
+
+AnyAnswer = TypeVar("AnyAnswer", RegionAnswer, ScreeningAnswer)
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """What can be said of a photo before any study's model is asked."""
+
+    fault: str | None
+    gist: Array
+    shows_mucosa: bool
+    lesions: tuple[FoundLesion, ...]
+
+    @property
+    def strongest(self) -> float:
+        """The highest score of a lesion that counts, or 0."""
+        return max((lesion.score for lesion in self.lesions if not lesion.faint), default=0.0)
+
+
+@dataclass(frozen=True)
+class Finder:
+    locator: Locator
+    centre: Array
+    """The mean gist of its training photos."""
+    healthy: Array
+    """The mean of healthy mouths' patch features, and then their main axes, one standard deviation long."""
+
+    def arrays(self) -> dict[str, Array]:
+        own = {"head": self.locator.head, "least_score": np.array([self.locator.least_score])}
+        return {**own, "centre": self.centre, "healthy": self.healthy}
+
+    def predict(self, picture: Picture, cache: ArrayCache, *, close_look: bool = True) -> RegionAnswer:
+        look = Look.at(picture, cache)
+        return replace(
+            self.locator.predict(look, picture, cache, close_look=close_look), reason=self.doubt(look)
+        )
+
+    def class_scores(self, look: Look) -> Array:
+        return self.locator.class_scores(look)
+
+    def doubt(self, look: Look) -> str | None:
+        """Why the finder cannot assess the photo, if so."""
+        return look.fault or (None if self.shows_mucosa(look) else NO_MUCOSA)
+
+    def shows_mucosa(self, look: Look) -> bool:
+        if np.linalg.norm(gist(look.tokens) - self.centre) <= PHOTO_OF_A_MOUTH:
+            return True
+        return bool(np.mean(look.scores(self.locator.head)[..., MUCOSA] > PLAIN_MUCOSA) >= LEAST_MUCOSA_SHARE)
+
+    def knows(self, gate: Gate) -> bool:
+        """Whether the model that has this gate learned from photographs of mouths."""
+        return bool(np.linalg.norm(gate.centre - self.centre) < STUDY_OF_MOUTHS)
+
+    def healthy_patches(self) -> Array:
+        """Made-up patches with the mean and the spread of healthy mouths'."""
+        mean, axes = self.healthy[0].astype(np.float32), self.healthy[1:].astype(np.float32)
+        return mean + len(axes) ** 0.5 * np.concatenate([axes, -axes])
+
+    def opinion(
+        self, look: Look, picture: Picture, cache: ArrayCache, *, close_look: bool = True, search: bool = True
+    ) -> Opinion:
+        """Without `search`, it only checks the photo."""
+        mucosa = self.shows_mucosa(look)
+        findings = (
+            self.locator.findings(look, picture, cache, close_look=close_look) if mucosa and search else []
+        )
+        return Opinion(look.fault, gist(look.tokens), mucosa, self.locator.lesions(findings, picture))
+
+    def review(
+        self, answer: AnyAnswer, gate: Gate, opinion: Opinion, accounts_for: Mapping[str, float] | None = None
+    ) -> AnyAnswer:
+        """Another model's answer, checked, and with the finder's lesions unless it has its own.
+
+        The dots and probabilities stay as they are. A model of mouths judges any mouth, whatever the camera,
+        and any other model only what is like its training photos. `accounts_for` gives, for a screening
+        class that means no referral, the highest score of a lesion that it explains.
+        """
+        unknown = None if opinion.shows_mucosa else NO_MUCOSA
+        doubt = unknown if self.knows(gate) else gate.strangeness(opinion.gist)
+        changes: dict[str, Any] = {}
+        if isinstance(answer, ScreeningAnswer):
+            likeliest = max(answer.probabilities, key=answer.probabilities.__getitem__)
+            explained = 1.0 if answer.over_threshold else (accounts_for or {}).get(likeliest, 0.0)
+            unexplained = opinion.strongest > (0 if likeliest in HEALTHY_CLASSES else explained)
+            changes = {"lesions": opinion.lesions, "unexplained": unexplained}
+        elif opinion.strongest and not has_lesion(answer):
+            changes = {"lesions": opinion.lesions, "outlined_on": None}
+        return replace(answer, reason=answer.reason or opinion.fault or doubt, **changes)
+
+
+def has_lesion(answer: RegionAnswer) -> bool:
+    return any(not lesion.faint for lesion in answer.lesions)
+
+
+@cache
+def load(file: Path = FILE) -> Finder:
+    arrays = safetensors.numpy.load_file(file)
+    locator = Locator(arrays["head"], arrays["head"], arrays["least_score"].item())
+    return Finder(locator, arrays["centre"], arrays["healthy"])
+
+
+def reviewed(answer: AnyAnswer, gate: Gate, picture: Picture, cache: ArrayCache) -> AnyAnswer:
+    """`Finder.review`, for an answer that came from another network or from storage."""
+    finder = load()
+    return finder.review(answer, gate, finder.opinion(Look.at(picture, cache), picture, cache))

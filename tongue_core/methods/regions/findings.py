@@ -1,0 +1,94 @@
+"""From patch scores to findings: each place that may be a lesion, with its region and its score."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from tongue_core.domain.arrays import Array, resize
+from tongue_core.domain.examples import Picture
+from tongue_core.methods.look import EXTENT, PRESENCE
+from tongue_core.methods.regions.close_look import Window, bounding_box
+
+COARSE, FINE = 104, 364
+"""The sides of the grids that candidates and outlines are drawn on."""
+LEAST_CANDIDATE = 0.3
+MOST_CANDIDATES = 12
+WEAKEST_BESIDE_STRONGEST = 0.6
+EDGE = 0.47
+"""A region ends where its extent falls to this share of its own peak."""
+NARROWER_EDGES = (0.7, 0.85)
+"""Tried in turn for a candidate that would otherwise run into a stronger one."""
+CLOSE_EDGE = 0.43
+SMALLEST_PIECE = 0.1
+"""Of the largest piece that a close look splits a candidate into."""
+MOST_CLOSE_LOOKS = 4
+LEAST_ZOOM = 0.5
+"""A candidate that fills most of the photo cannot be enlarged."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    score: float
+    outline: Array
+    """(corners, 2): x and y as shares of the photo."""
+
+
+def candidates(scores: Array) -> Iterator[tuple[float, Array, Array]]:
+    """Strongest first: each one's presence, its region, and the extent as a share of its peak."""
+    presence, extent = scores[..., PRESENCE], resize(scores[..., EXTENT], COARSE, COARSE)
+    least = max(LEAST_CANDIDATE, WEAKEST_BESIDE_STRONGEST * min(1, presence.max()))
+    peaks = np.argwhere((presence == ndimage.maximum_filter(presence, 3)) & (presence >= least))
+    taken, step = np.zeros(extent.shape, bool), COARSE // len(presence)
+    for row, column in sorted(peaks.tolist(), key=lambda at: -presence[tuple(at)])[: 3 * MOST_CANDIDATES]:
+        top, left = max(0, row - 1) * step, max(0, column - 1) * step
+        near = extent[top : (row + 2) * step, left : (column + 2) * step]
+        summit = tuple(np.add(np.unravel_index(near.argmax(), near.shape), (top, left)))
+        if taken[summit] or extent[summit] <= 0:
+            continue
+        for edge in (EDGE, *NARROWER_EDGES):
+            pieces, _ = ndimage.label(extent > edge * min(1, extent[summit]))
+            region = pieces == pieces[summit]
+            if not (region & taken).any():
+                taken |= region
+                yield (
+                    float(presence[row, column]),
+                    region,
+                    extent / min(1, extent[region].max()) + EDGE - edge,
+                )
+                break
+
+
+def find(scores: Array, picture: Picture, look: Callable[[Window], Array] | None) -> list[Finding]:
+    """Strongest first. `look` gives the patch scores of a window, and None takes no close look."""
+    findings = []
+    for rank, (score, region, height) in zip(range(MOST_CANDIDATES), candidates(scores), strict=False):
+        window = Window.around(bounding_box(region), picture)
+        own, height = resize(region.astype(np.float32), FINE, FINE) > 0.5, resize(height, FINE, FINE)
+        inside = np.zeros_like(own)
+        if look and rank < MOST_CLOSE_LOOKS and window.zoom >= LEAST_ZOOM:
+            close = resize(look(window), *window.of(own).shape)
+            extent, presence = close[window.of(own)].max(axis=0)[[EXTENT, PRESENCE]]
+            score = (score + float(presence)) / 2
+            trust = window.zoom / (1 + window.zoom)
+            sharp = trust * close[..., EXTENT] / max(extent, 0.1) + (1 - trust) * window.of(height)
+            window.of(inside)[:] = sharp > CLOSE_EDGE
+        if not (inside & own).any():
+            inside = height > EDGE
+        pieces = [(piece.sum(), corners) for piece, corners in outlines(inside) if own[piece].any()]
+        least_area = SMALLEST_PIECE * max((area for area, _ in pieces), default=0)
+        findings += [Finding(score, corners) for area, corners in pieces if area >= least_area]
+    return sorted(findings, key=lambda finding: -finding.score)
+
+
+def outlines(marked: Array) -> Iterator[tuple[Array, Array]]:
+    """Each piece of (FINE, FINE) booleans with its holes filled, and its corners as shares of the photo."""
+    for border in cv2.findContours(marked.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+        corners = cv2.approxPolyDP(border, 0.6, closed=True).reshape(-1, 2)
+        if len(corners) > 2:
+            yield (
+                cv2.fillPoly(np.zeros(marked.shape, np.uint8), [border], 1).view(bool),
+                (corners + 0.5) / FINE,
+            )

@@ -1,0 +1,103 @@
+"""What the finder and a study's region model share: heads that locate lesions, and the answer they give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.special import softmax
+
+from tongue_core.domain.answers import RegionAnswer
+from tongue_core.domain.arrays import Array, resize, resize_mask
+from tongue_core.domain.dots import grid_shape
+from tongue_core.domain.examples import Picture
+from tongue_core.domain.lesions import FoundLesion, fill_outlines
+from tongue_core.methods.look import EXTENT, MUCOSA, Look
+from tongue_core.methods.regions.close_look import Window
+from tongue_core.methods.regions.findings import COARSE, FINE, Finding, candidates, find, outlines
+from tongue_core.runtime.cache import ArrayCache
+
+SHARPNESS = 6.0
+"""The head's scores run from about 0 to 1. This turns them into logits."""
+MAP_SIDE = 52
+FAINT_SHARE = 0.8
+"""A finding that reaches this share of the least score is shown as faint."""
+BESIDE_STRONGEST = 0.8
+"""Beside a lesion, a finding counts only if it reaches this share of that lesion's score."""
+LEAST_LEAD = 0.02
+
+
+@dataclass(frozen=True)
+class Locator:
+    head: Array
+    """For the whole photo: (FEATURES + 1, 3)."""
+    close_head: Array
+    least_score: float
+    """A weaker finding is faint at most."""
+    knows_normal: bool = True
+
+    def findings(
+        self, look: Look, picture: Picture, cache: ArrayCache, *, close_look: bool = True
+    ) -> list[Finding]:
+        def look_closely(window: Window) -> Array:
+            return Look(window.tokens(picture, cache)).scores(self.close_head)
+
+        return find(look.scores(self.head), picture, look_closely if close_look else None)
+
+    def lesions(self, findings: Sequence[Finding], picture: Picture) -> tuple[FoundLesion, ...]:
+        """Outlines that touch become one lesion, and a faint one that touches a lesion is dropped."""
+        if not findings:
+            return ()
+        least = max([self.least_score, *(BESIDE_STRONGEST * min(1, one.score) for one in findings)])
+        lesions: list[FoundLesion] = []
+        taken = np.zeros((FINE, FINE), bool)
+        for faint, lowest in ((False, least), (True, FAINT_SHARE * self.least_score)):
+            strength = np.zeros((FINE, FINE), np.float32)
+            for finding in reversed(findings):
+                if finding.score >= lowest and (finding.score < least) == faint:
+                    corners = np.rint(finding.outline * FINE - 0.5).astype(np.int32)
+                    cv2.fillPoly(strength, [corners], finding.score)
+            marked = strength > 0
+            for piece, corners in outlines(marked):
+                if not taken[piece].any():
+                    outline = tuple(map(tuple, (corners * [picture.width, picture.height]).round(1).tolist()))
+                    lesions.append(
+                        FoundLesion(outline, round(min(1, float(strength[piece].max())), 3), faint)
+                    )
+            taken = marked
+        return tuple(sorted(lesions, key=lambda lesion: (lesion.faint, -lesion.score)))
+
+    def class_scores(self, look: Look) -> Array:
+        """(SIDE, SIDE, 3) from about 0 to 1, the largest of which is the class on the first map."""
+        scores = look.scores(self.head)
+        lesion = np.zeros((COARSE, COARSE), np.float32)
+        found = list(candidates(scores))
+        for score, region, _ in found:
+            if score >= max(self.least_score, BESIDE_STRONGEST * min(1, found[0][0])):
+                lesion[region] = 1
+        lesion = resize(lesion, *scores.shape[:2])
+        mucosa = scores[..., MUCOSA].clip(0, 1)
+        return np.stack([(1 - lesion) * (1 - mucosa), (1 - lesion) * mucosa, lesion], axis=-1)
+
+    def predict(
+        self, look: Look, picture: Picture, cache: ArrayCache, *, close_look: bool = True
+    ) -> RegionAnswer:
+        scores = look.scores(self.head)
+        findings = self.findings(look, picture, cache, close_look=close_look)
+        lesions, shape = self.lesions(findings, picture), (picture.height, picture.width)
+        marked = fill_outlines(
+            [lesion.outline for lesion in lesions if not lesion.faint], shape, (FINE, FINE)
+        )
+        dots, pixels = (
+            softmax(SHARPNESS * class_leads(scores, resize_mask(marked, *grid)), axis=-1)
+            for grid in (grid_shape(*shape), (MAP_SIDE, MAP_SIDE))
+        )
+        return RegionAnswer(dots, pixels.astype(np.float16), None, lesions, self.knows_normal, shape)
+
+
+def class_leads(scores: Array, marked: Array) -> Array:
+    """(rows, columns, 3) on the grid of `marked`. Abnormal leads there, and only there."""
+    scores = cv2.resize(scores, marked.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    mucosa, lesion = 2 * scores[..., MUCOSA] - 1, 2 * scores[..., EXTENT] - 1
+    lesion = np.where(marked, np.maximum(lesion, LEAST_LEAD), np.minimum(lesion, -LEAST_LEAD))
+    return np.stack([np.minimum(0, -mucosa), np.minimum(0, mucosa), lesion], axis=-1)
