@@ -107,16 +107,26 @@ def test_a_plotted_point_opens_its_photo_under_one_zoom_and_keys_walk_the_queue(
     first, second, third = plot.evaluate(RANGES)
     assert first == pytest.approx(second) and first == pytest.approx(third)
 
-    tab.keyboard.press("m")
+    enter(tab, "Comment", "Too narrow")
+    for button, photo in (("Next", next_worst), ("Previous", worst)):
+        press(tab, button)
+        expect(tab.get_by_text(f" of 24 · {photo.name}")).to_be_visible()
+    settle(tab)
+    tab.get_by_role("button", name="Model wrong").dblclick(delay=60)
     expect(tab.get_by_text(f"2 of 24 · {next_worst.name}")).to_be_visible()
+    assert [(one.photo_id, one.comment) for one in list_reviews(clinic)] == [(worst.id, "Too narrow")]
     expect(tab.get_by_role("button", name="Previous")).to_be_enabled()
     settle(tab)
     tab.keyboard.press("p")
     expect(tab.get_by_text(re.compile(r"Model wrong \(Reader A"))).to_be_visible()
     choose(tab, "Second model", "earlier")
     expect(tab.get_by_role("row").last).to_have_text(re.compile(r"earlier\s+5,000\s+5,000\s+5,000"))
-    click(tab.get_by_text("This patient's 2 photos"))
-    expect(tab.get_by_text("Visit 2")).to_be_visible()
+
+    press(tab, "Model", "combobox", exact=True)
+    tab.get_by_role("option", name="earlier").click()
+    tab.wait_for_url(re.compile("model=earlier"))
+    tab.reload()
+    expect(tab.get_by_role("rowheader")).to_have_text(["earlier"])
 
 
 def test_the_test_patients_open_only_on_request_and_lead_to_a_frozen_analysis_and_a_report(clinic, visit):
@@ -140,6 +150,7 @@ def test_the_test_patients_open_only_on_request_and_lead_to_a_frozen_analysis_an
     press(tab, "Freeze")
     expect(tab.get_by_text("Frozen as Submitted")).to_be_visible()
     press(tab, "Write the report")
+    expect(tab.get_by_text("scored 2 times with this model")).to_be_visible()
     with tab.expect_download() as download:
         press(tab, "Download the report")
     report = Path(download.value.path()).read_text(encoding="utf-8")

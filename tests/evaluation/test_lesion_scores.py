@@ -26,7 +26,7 @@ from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import set_site
 from tongue_core.study.readings import Reading, save_mask
 
-SPOT = ((21.0, 21.0), (24.0, 21.0), (24.0, 24.0), (21.0, 24.0))
+SPOT = ((21.5, 21.5), (24.5, 21.5), (24.5, 24.5), (21.5, 24.5))
 
 
 def scored(study, answers, kind=Kind.REGIONS):
@@ -85,6 +85,14 @@ def test_lesions_are_found_by_the_answers_own_list_even_between_the_dots(clinic)
     assert plain_result(results).endswith(
         "found 1 of the 2 lesions, and marked 1 of the 1 photo without one."
     )
+
+
+def test_an_abnormal_region_is_a_finding_even_if_the_answer_lists_no_lesion(clinic):
+    photo = photos_on(clinic, "train", "cancer")[0]
+    lesions = summarise(scored(clinic, {photo.id: replace(region_answer(tongue(5)), lesions=())}))[
+        "all_lesions"
+    ]
+    assert [lesions[name].value for name in ("found", "iou", "findings_on_a_lesion")] == [1, 0.5, 1]
 
 
 def test_detection_and_overlap_follow_each_lesions_present_type_and_site(clinic):

@@ -60,7 +60,7 @@ def test_the_queue_filters_by_class_reader_and_column(clinic):
     assert (
         expected == set(review_queue(clinic, results, Filters("benign", column=("Site", "South")))) != set()
     )
-    with pytest.raises(TongueMapError, match="choose from note, site"):
+    with pytest.raises(TongueMapError, match="choose from site"):
         review_queue(clinic, results, Filters(column=("hospital", "South")))
 
 

@@ -16,6 +16,7 @@ COMMANDS = {
     "note": "notes:note",
     "evaluate": "evaluating:evaluate",
     "report": "evaluating:report",
+    "validate": "evaluating:validate",
     "compare": "reproducing:compare",
     "export": "exchanging:export",
     "export-model": "exchanging:export_model",

@@ -1,13 +1,16 @@
-"""`tonguemap evaluate` and `tonguemap report`."""
+"""`tonguemap evaluate`, `report` and `validate`."""
 
 import json
+import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
+from tongue_core.cli.importing import choice_options, choices_from
 from tongue_core.cli.terminal import PATH, TerminalProgress, study_argument
 from tongue_core.errors import TongueMapError
-from tongue_core.reporting import scores
+from tongue_core.reporting import scores, validation
 from tongue_core.reporting.report import build_report
 from tongue_core.reporting.score_tables import DEFAULT_PREVALENCE
 from tongue_core.runtime.files import write_atomically
@@ -72,6 +75,44 @@ def report(
     if downloads:
         write_atomically(downloads, made.downloads())
     click.echo(f"Wrote {out}.")
+
+
+@click.command()
+@click.argument("model_file", type=PATH)
+@click.argument("photos", type=PATH)
+@click.option("--table", type=PATH, help="Patients and diagnoses. By default, any table among the photos.")
+@click.option("--labels", type=PATH, help="For a region model. By default, any labels among the photos.")
+@click.option("--out", type=PATH, required=True, metavar="REPORT.html")
+@click.option("--json", "wants_json", is_flag=True, help="Print JSON in place of tables.")
+@prevalence_option
+@choice_options
+def validate(
+    model_file: Path,
+    photos: Path,
+    table: Path | None,
+    labels: Path | None,
+    out: Path,
+    wants_json: bool,
+    prevalence: float,
+    **options: Any,
+) -> None:
+    """Score the model in MODEL_FILE on all of another clinic's PHOTOS, and keep only the report."""
+    _check_ending(out, ".html", ".htm")
+    found = validation.validate(
+        validation.ModelFile.read(model_file),
+        photos,
+        table,
+        labels,
+        choices_from(options),
+        prevalence=prevalence,
+        progress=TerminalProgress(),
+    )
+    write_atomically(out, found.html)
+    click.echo(_json(found.scores) if wants_json else found.text)
+    for line in (*found.notes, *found.refused, f"Wrote {out}."):
+        click.echo(line, err=True)
+    if found.refused:
+        sys.exit(1)
 
 
 def _check_ending(path: Path, *endings: str) -> None:

@@ -48,7 +48,7 @@ def compare(first: Results, second: Results) -> dict[str, Paired]:
 
 def column_names(study: Study) -> list[str]:
     """What photos can be grouped by: the table's columns, and whichever of the study's own are filled."""
-    headings = column_headings(study)
+    headings = sorted(column_headings(study), key=lambda heading: heading != "site")
     own = [BASIS] * bool(count_photos(study, DIAGNOSED)) + [YEAR] * ("captured_at" in headings)
     return list(dict.fromkeys(name for name in [*headings, *own] if name != "captured_at"))
 

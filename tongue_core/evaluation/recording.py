@@ -1,7 +1,7 @@
 """Setting one answer against one ground truth, to make its record."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,6 +11,8 @@ from tongue_core.domain.answers import Answer, RegionAnswer, ScreeningAnswer
 from tongue_core.domain.arrays import Array, Dots, Mask, fitted_shape, resize_mask
 from tongue_core.domain.classes import CLASSES, Label
 from tongue_core.domain.dots import grid_shape, mask_to_dots
+from tongue_core.domain.lesions import FoundLesion, fill_outlines
+from tongue_core.domain.outlined import outlined_lesions
 from tongue_core.domain.strokes import box_pixels
 from tongue_core.evaluation.record_layout import model_classes, record_type
 from tongue_core.metrics.lesions import count_findings, find_lesions
@@ -97,17 +99,34 @@ def _region_record(
     truth, marked = ScoredTruth.load(study, truth_id), lesions_of_revision(study, truth_id)
     shape = fitted_shape(photo.height, photo.width, SCORED_LONG_SIDE)
     pixels, record = answer.pixels(*shape), np.zeros(1, record_type(model))
+    findings = _findings(answer, pixels, photo)
     others = [theirs for patient_id, theirs in maps if patient_id != photo.patient_id]
     record["dots"], record["pixels"] = truth.confusion(answer.dots), truth.confusion(pixels)
     record["baseline"] = truth.confusion(_average_map(others, grid_shape(photo.height, photo.width)))
     record["confidence"] = confidences(mask_to_dots(truth.labels), answer.dot_probabilities)
     record["doubt"] = _doubt(truth, answer)
-    record["lesions"][0] = tuple(find_lesions(truth.mask, pixels, answer.dots, answer.lesions, marked))
-    record["findings"], record["stray_findings"] = count_findings(truth.mask, answer.lesions, shape)
+    record["lesions"][0] = tuple(find_lesions(truth.mask, pixels, answer.dots, findings, marked))
+    record["findings"], record["stray_findings"] = count_findings(truth.mask, findings, shape)
     record["lesions_only"] = truth.lesions_only
     record["boxes_only"] = bool(marked) and all(lesion.is_box for lesion in marked)
     record["turned_away"], record["reason"] = answer.reason is not None, answer.reason
     return record
+
+
+def _findings(answer: RegionAnswer, pixels: Mask, photo: Photo) -> Sequence[FoundLesion]:
+    """What a user is shown as a lesion.
+
+    A model that outlines none of its own, such as the crop method, has the abnormal regions of its map.
+    The finder's lesions then count only where they add to those.
+    """
+    if answer.outlined_on:
+        return answer.lesions
+    shape, abnormal = (photo.height, photo.width), pixels == Label.ABNORMAL
+    scale = np.divide(shape, pixels.shape)[::-1]
+    own = [FoundLesion(tuple(map(tuple, one.outlines[0] * scale)), 1) for one in outlined_lesions(pixels)]
+    return own + [
+        one for one in answer.lesions if not abnormal[fill_outlines([one.outline], shape, pixels.shape)].any()
+    ]
 
 
 def _truth_dots(study: Study, photo: Photo, revision_id: int) -> Dots:

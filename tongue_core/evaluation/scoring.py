@@ -1,17 +1,26 @@
 """Making and keeping the records that a sample lacks. This shows nothing, so it spends no test patient."""
 
+from dataclasses import replace
+from typing import Any
+
 from tongue_core.domain.answers import Answer
 from tongue_core.domain.progress import Progress, silent
 from tongue_core.evaluation.record_layout import to_json
 from tongue_core.evaluation.recording import recorder
 from tongue_core.evaluation.samples import Sample, is_out_of_fold, sample_rows
-from tongue_core.jobs.predicting import predict_photo
+from tongue_core.jobs.predicting import load_model, predict_photo
+from tongue_core.methods.finder import reviewed
 from tongue_core.study.background import task
 from tongue_core.study.models import Kind, Model, get_model
-from tongue_core.study.photos import get_photo
+from tongue_core.study.photos import Photo, get_photo, picture_of
 from tongue_core.study.splits import fix_sides
 from tongue_core.study.store import Study
-from tongue_core.study.stored_answers import answered_photo_ids, load_answer
+from tongue_core.study.stored_answers import (
+    answered_photo_ids,
+    load_answer,
+    save_answer,
+    unreviewed_photo_ids,
+)
 from tongue_core.study.stored_scores import save_records, stored_records
 
 RECORDS_A_WRITE = 25
@@ -28,6 +37,7 @@ def is_quick_to_score(study: Study, model: Model, sample: Sample) -> bool:
     """Whether the unscored photos are few and need no network, so that a page can wait for them."""
     missing = {photo_id for photo_id, _, _ in unscored_rows(study, model, sample)}
     answered = answered_photo_ids(study, model, out_of_fold=is_out_of_fold(study, model, sample))
+    answered -= unreviewed_photo_ids(study, model)
     return len(missing) <= QUICKLY_SCORED[model.kind] and missing <= answered
 
 
@@ -38,17 +48,23 @@ def score_photos(study: Study, model_name: str, sample: str, *, progress: Progre
     if missing := unscored_rows(study, model, Sample(sample)):
         fix_sides(study, model.split, {patient_id for _, patient_id, _ in missing})
         record, out_of_fold = recorder(study, model), is_out_of_fold(study, model, Sample(sample))
+        unreviewed = unreviewed_photo_ids(study, model)
     for start in range(0, len(missing), RECORDS_A_WRITE):
         made = {}
         for done, (photo_id, _, truth_id) in enumerate(missing[start : start + RECORDS_A_WRITE], start):
             progress(done / len(missing), f"Scoring photo {done + 1} of {len(missing)}")
-            answer = _answer(study, model, photo_id, out_of_fold)
-            (made[photo_id, truth_id],) = to_json(record(get_photo(study, photo_id), truth_id, answer))
+            photo = get_photo(study, photo_id)
+            answer = _answer(study, model, photo, out_of_fold, photo_id in unreviewed)
+            (made[photo_id, truth_id],) = to_json(record(photo, truth_id, answer))
         save_records(study, model, made)
     return "The scores are up to date."
 
 
-def _answer(study: Study, model: Model, photo_id: int, out_of_fold: bool) -> Answer:
-    return load_answer(study, model, photo_id, out_of_fold=out_of_fold) or predict_photo(
-        study, model, photo_id
-    )
+def _answer(study: Study, model: Model, photo: Photo, out_of_fold: bool, unreviewed: bool) -> Answer:
+    """One that format 1 stored keeps its dots and probabilities, and goes through today's checks."""
+    answer: Any = load_answer(study, model, photo.id, out_of_fold=out_of_fold)
+    if answer and unreviewed:
+        gate = load_model(study, model).gate
+        answer = reviewed(replace(answer, reason=None), gate, picture_of(study, photo), study.cache)
+        save_answer(study, model, photo.id, answer, out_of_fold=out_of_fold)
+    return answer or predict_photo(study, model, photo.id)

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tongue_core.domain.arrays import Array, Dots, Mask, resize_mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.dots import LONG_SIDE_DOTS, SHORT_SIDE_DOTS
-from tongue_core.domain.lesions import FoundLesion
+from tongue_core.domain.lesions import FoundLesion, fill_outlines
 from tongue_core.domain.outlined import OutlinedLesion, outlined_lesions
 from tongue_core.metrics.intervals import Score, ratio
 
@@ -104,16 +103,9 @@ def lesion_scores(by_photo: Sequence[Sequence[Lesion]], patients: ArrayLike) -> 
     }
 
 
-def _drawn(findings: Sequence[FoundLesion], photo: tuple[int, ...], shape: tuple[int, ...]) -> list[Array]:
+def _drawn(findings: Sequence[FoundLesion], photo: tuple[int, int], shape: tuple[int, int]) -> list[Array]:
     """Booleans of `shape` for each finding that is not faint."""
-    scale = np.divide(shape, photo)[::-1]
-    return [
-        cv2.fillPoly(
-            np.zeros(shape, np.uint8), [np.multiply(finding.outline, scale).astype(np.int32)], (1,)
-        ).astype(bool)
-        for finding in findings
-        if not finding.faint
-    ]
+    return [fill_outlines([one.outline], photo, shape) for one in findings if not one.faint]
 
 
 def _covers(said: Array, region: Array) -> bool:

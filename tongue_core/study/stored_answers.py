@@ -39,6 +39,8 @@ def unpack(packed: Packed) -> Answer:
     )
     if arrays is None:
         return ScreeningAnswer(**fields)
+    if fields.get("outlined_on"):
+        fields["outlined_on"] = tuple(fields["outlined_on"])
     with np.load(io.BytesIO(arrays)) as loaded:
         return RegionAnswer(loaded["dots"], loaded["map"].astype(np.float32), **fields)
 
@@ -73,6 +75,12 @@ def answered_photo_ids(study: Study, model: Model, *, out_of_fold: bool = False)
     rows = study.rows(
         "SELECT photo_id FROM predictions WHERE model_id = ? AND out_of_fold = ?", (model.id, out_of_fold)
     )
+    return {photo_id for (photo_id,) in rows}
+
+
+def unreviewed_photo_ids(study: Study, model: Model) -> set[int]:
+    """Those whose stored answer is from format 1, and lacks the finder's lesions."""
+    rows = study.rows("SELECT photo_id FROM predictions WHERE model_id = ? AND unreviewed", (model.id,))
     return {photo_id for (photo_id,) in rows}
 
 

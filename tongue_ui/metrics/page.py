@@ -11,12 +11,12 @@ from tongue_core.evaluation.summary import LEAD_FIGURES, lead_scores, plain_resu
 from tongue_core.reporting.narrative import describe_split
 from tongue_core.reporting.tables import cell_text
 from tongue_core.study.analyses import analysis_names
-from tongue_core.study.models import Model
+from tongue_core.study.models import Model, list_models
 from tongue_core.study.scoring_log import has_test_photos, scorings_of
 from tongue_core.study.store import Study
-from tongue_ui.metrics import report_tab, tabs
+from tongue_ui.metrics import report_tab, tabs, validation
 from tongue_ui.metrics.tabs import View
-from tongue_ui.navigation import stop_with_next_step
+from tongue_ui.navigation import page, stop_with_next_step
 from tongue_ui.widgets import scope
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.tables import style_tables
@@ -30,6 +30,7 @@ TABS = {
     "Learning curve": tabs.learning_curve,
     "Report": report_tab.render,
 }
+ELSEWHERE = "Another clinic"
 MEANINGS = {
     "Lesions found": "The share of the readers' lesions that the model found.",
     "Abnormal IoU": "How well the model's abnormal dots overlap the readers'. 1 is an exact match.",
@@ -66,10 +67,10 @@ def render(study: Study) -> None:
 def _chosen_view(study: Study) -> View:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     names = analysis_names(study)
-    if st.session_state.get("frozen_analysis") not in names:
+    models, name = list_models(study), None
+    if models and st.session_state.get("frozen_analysis") not in names:
         with row:
-            model, sample = scope.pick_scope(study)
-    name = None
+            model, patients = scope.pick_model(study), scope.pick_patients(ELSEWHERE)
     if names:
         name = row.selectbox(
             "Frozen analysis",
@@ -82,9 +83,15 @@ def _chosen_view(study: Study) -> View:
     if name:
         analysis = load_analysis(study, name)
         return View(analysis.results, analysis=analysis)
+    if not models:
+        st.page_link(page("study"), label="Add a model from another study, to validate it on your photos")
+        stop_with_next_step("There is no model yet. Train one first.", "train")
 
-    if sample is Sample.TRAINING:
-        results = scope.require_results(study, model, sample)
+    if patients == ELSEWHERE:
+        validation.render(study, model)
+        st.stop()
+    if patients == Sample.TRAINING:
+        results = scope.require_results(study, model, Sample.TRAINING)
         scope.stop_if_empty(results)
         return View(results)
     _require_final_evaluation(study, model)

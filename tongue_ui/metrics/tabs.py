@@ -100,8 +100,8 @@ def subgroups(study: Study, view: View) -> None:
     else:
         st.info("Import a table with further columns, such as site or age, to see the scores in each group.")
     st.write(
-        "To learn whether a model holds at another site or a later date, create a hold-out on the Study "
-        "page, train on that split, and run its final evaluation here."
+        "To learn whether a model holds elsewhere, choose Another clinic above. For a site or a period of "
+        "this study, create a hold-out on the Study page, train on that split, and run its final evaluation."
     )
     st.page_link(page("study"), label="Create a hold-out by site or date")
 

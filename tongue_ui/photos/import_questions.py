@@ -42,11 +42,15 @@ _WAYS_UP = {"As photo viewers show it": LabelsOn.UPRIGHT, "On the unturned pixel
 _DATE_ORDERS = {"1 February": DateOrder.DAY_FIRST, "2 January": DateOrder.MONTH_FIRST}
 
 
-def ask(study: Study, draft: Draft) -> tuple[Paths, Scan, Plan]:
-    """Open questions come first, and what was understood is folded away below them."""
+def ask(study: Study, draft: Draft, *, to_keep: bool = True) -> tuple[Paths, Scan, Plan]:
+    """Open questions come first, and what was understood is folded away below them.
+
+    Photos that are only to be scored, and not `to_keep`, need no sides, reader or classes of their own.
+    """
     questions, understood = st.container(), st.container()
     with understood:
         paths, choices = _about_files(study, draft)
+        choices = replace(choices, no_sides=not to_keep)
     with questions:
         if draft.scan(study, paths, choices).doubtful_dates:
             order = st.radio(
@@ -67,7 +71,7 @@ def ask(study: Study, draft: Draft) -> tuple[Paths, Scan, Plan]:
         choices = _about_labels(draft.scan(study, paths, choices), choices, understood)
         plan = replanned(choices)
         plan = replanned(_about_diagnoses(study, plan))
-        plan = replanned(_about_the_whole(study, plan))
+        plan = replanned(_about_the_whole(study, plan)) if to_keep else plan
     return paths, draft.scan(study, paths, plan.choices), plan
 
 
@@ -130,7 +134,8 @@ def _about_patients(scan: Scan, plan: Plan) -> ImportChoices:
     in_folders = len({found.name.rpartition("/")[0] for found in scan.photos if found.file}) > 1
     if in_folders and "diagnosis" not in scan.columns.values():
         choices = replace(choices, diagnosis_folders=st.checkbox("The folders are named after diagnoses"))
-    if any(found.side or (found.row and "split" in found.row.fields) for found in scan.photos):
+    sided = any(found.side or (found.row and "split" in found.row.fields) for found in scan.photos)
+    if sided and not choices.no_sides:
         choices = replace(choices, no_sides=not st.checkbox("Keep the set's own train and test split", True))
     return choices
 

@@ -23,7 +23,7 @@ from tongue_core.study.provenance import author_of
 from tongue_core.study.scoring_log import scorings_of
 from tongue_core.study.store import Study
 from tongue_ui import session
-from tongue_ui.navigation import stop_with_next_step
+from tongue_ui.navigation import page, stop_with_next_step
 from tongue_ui.review import photo_views, verdicts
 from tongue_ui.widgets import scope
 from tongue_ui.widgets.notices import cannot_assess
@@ -37,7 +37,7 @@ def render(study: Study) -> None:
     style_tables()
     choices = st.container(horizontal=True, vertical_alignment="bottom")
     with choices:
-        model, side = scope.pick_scope(study)
+        model, side = scope.pick_model(study), Sample(scope.pick_patients())
     reviewer = session.require_reader()
     if side is Sample.TEST and not scorings_of(study, model).current:
         stop_with_next_step(
@@ -76,7 +76,9 @@ def render(study: Study) -> None:
         st.button("Previous", on_click=move, args=(-1,), shortcut="P", disabled=place == 0)
         st.button("Next", on_click=move, args=(1,), shortcut="N", disabled=place + 1 == len(photos))
     verdicts.show_earlier(study, model, photo)
-    photo_views.show_visits(study, photo, results, reviewer.id)
+    st.page_link(
+        page("patient"), label="See this patient's visits", query_params={"patient": str(photo.patient_id)}
+    )
     scope.warn_if_stale(study, model)
 
 

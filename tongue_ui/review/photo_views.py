@@ -1,6 +1,5 @@
-"""One photo under review: its ground truth, one or two models' answers, and the patient's visits."""
+"""One photo under review: its ground truth, and one or two models' answers."""
 
-import numpy as np
 import streamlit as st
 
 from tongue_core.domain.answers import RegionAnswer, ScreeningAnswer
@@ -9,29 +8,21 @@ from tongue_core.domain.classes import Label
 from tongue_core.domain.dots import mask_to_dots
 from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.evaluation.recording import SCORED_LONG_SIDE, ScoredTruth
-from tongue_core.evaluation.results import Results
 from tongue_core.jobs.predicting import explain_photo
 from tongue_core.metrics.regions import Overlap
 from tongue_core.reporting.answer_summaries import grad_cam_choices, percent, possible_classes
-from tongue_core.reporting.cases import outcome
-from tongue_core.reporting.overlays import draw_heat, draw_mask
+from tongue_core.reporting.overlays import draw_heat
 from tongue_core.reporting.tables import Cell, Table
 from tongue_core.runtime import worker
-from tongue_core.study.blinding import note_answers_shown, reveal
-from tongue_core.study.conditions import INCLUDED, Order, of_patient
 from tongue_core.study.models import Model
-from tongue_core.study.photos import Photo, count_photos, load_pixels, preview_jpeg, select_photos
-from tongue_core.study.readings import load_boxes, load_mask
+from tongue_core.study.photos import Photo, load_pixels, preview_jpeg
+from tongue_core.study.readings import load_boxes
 from tongue_core.study.store import Study
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.panels import Panel, side_by_side
 from tongue_ui.widgets.plots import show_chart
-from tongue_ui.widgets.text import plain
 
 LONG_SIDE = 1400
-VISIT_LONG_SIDE = 480
-VISITS_A_ROW = 4
-MOST_VISITS = 12
 DOTS, PIXELS, BARE = VIEWS = ("Dots", "Pixels", "Photo only")
 
 
@@ -113,42 +104,10 @@ def show_screening(
     return Table("", ["Model", "Predicted", "Decision", *(name.capitalize() for name in classes)], rows)
 
 
-def show_visits(study: Study, photo: Photo, results: Results, reviewer_id: int) -> None:
-    theirs = of_patient(photo.patient_id) & INCLUDED
-    if (count := count_photos(study, theirs)) < 2:
-        return
-    folded = st.expander(f"This patient's {count} photos, side by side", key="visits", on_change="rerun")
-    if not folded.open:
-        return
-    visits = select_photos(study, theirs, order=Order.VISITS)
-    first = max(
-        0, min([visit.id for visit in visits].index(photo.id) - MOST_VISITS // 2, count - MOST_VISITS)
-    )
-    for place, visit in enumerate(visits[first : first + MOST_VISITS]):
-        if place % VISITS_A_ROW == 0:
-            columns = folded.columns(min(count, VISITS_A_ROW))
-        with columns[place % VISITS_A_ROW]:
-            _show_visit(study, visit, results, reviewer_id, current=visit.id == photo.id)
-
-
 def _chance(answer: ScreeningAnswer, name: str) -> str:
     if name in (possible := possible_classes(answer)):
         return percent(possible[name])
     return "ruled out by a lesion" if name in answer.probabilities else "never seen"
-
-
-def _show_visit(study: Study, photo: Photo, results: Results, reviewer_id: int, *, current: bool) -> None:
-    reveal(study, reviewer_id, [photo.id])
-    pixels = load_pixels(study, photo, VISIT_LONG_SIDE)
-    facts = [photo.visit and f"Visit {photo.visit}", photo.day, photo.diagnosis]
-    if photo.revision_id:
-        mask = resize_mask(load_mask(study, photo.revision_id), *pixels.shape[:2])
-        pixels = draw_mask(pixels, mask, 0.3)
-    st.image(encode_jpeg(pixels))
-    st.caption(("**Under review** · " if current else "") + plain(" · ".join(filter(None, facts))))
-    if len(rows := np.flatnonzero(results.photos == photo.id)):
-        note_answers_shown(study, reviewer_id, [photo.id])
-        st.caption(plain(outcome(results.take(rows))))
 
 
 def _show(study: Study, photo: Photo, panels: list[Panel], label: Label, pixels: bool) -> None:

@@ -21,7 +21,7 @@ from tongue_ui.widgets.text import plain
 MODEL_KEY = "evidence_model"
 ADDRESSED_KEY = "evidence_model_in_address"
 SELECTION_KEY = "review_selection"
-SIDES = {Sample.TRAINING: "Training, out of fold", Sample.TEST: "Test"}
+SIDES: dict[str, str] = {Sample.TRAINING: "Training, out of fold", Sample.TEST: "Test"}
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Selection:
     class_name: str | None = None
 
 
-def pick_scope(study: Study) -> tuple[Model, Sample]:
-    """Training patients by default. The address names the model, as `?model=NAME`, so a reload keeps it."""
+def pick_model(study: Study) -> Model:
+    """The address names the model, as `?model=NAME`, so a reload keeps it."""
     models = {model.name: model for model in list_models(study)}
     if not models:
         stop_with_next_step("There is no model yet. Train one first.", "train")
@@ -46,18 +46,23 @@ def pick_scope(study: Study) -> tuple[Model, Sample]:
     st.session_state[ADDRESSED_KEY] = model.name
     if wanted != model.name:
         st.query_params["model"] = model.name
+    return model
+
+
+def pick_patients(*further: str) -> str:
+    """`Sample.TRAINING`, which is the default, `Sample.TEST`, or one of a page's `further` choices."""
     side = st.segmented_control(
         "Patients",
-        list(SIDES),
+        [*SIDES, *further],
         default=Sample.TRAINING,
-        format_func=SIDES.__getitem__,
+        format_func=lambda choice: SIDES.get(choice, choice),
         required=True,
         key="evidence_side",
         persist_state="session",
         help="Out of fold, each training patient is answered by a fit that left them out. "
         "Use that day to day, and keep the test patients for the end.",
     )
-    return model, side or Sample.TRAINING
+    return side or Sample.TRAINING
 
 
 def other_models(study: Study, model: Model) -> dict[str, Model]:

@@ -34,6 +34,11 @@ ALTER TABLE openings RENAME TO scorings;
 UPDATE scorings SET fingerprint = '';
 DELETE FROM learning_curves;
 DELETE FROM records;
+-- An answer that was given out of fold, here or by a package's sender, cannot be given again. It is kept, and
+-- the finder reviews it when it is next scored.
+DELETE FROM predictions WHERE NOT out_of_fold AND NOT EXISTS (SELECT 1 FROM settings WHERE key = 'package');
+ALTER TABLE predictions ADD COLUMN unreviewed INTEGER NOT NULL DEFAULT 0;
+UPDATE predictions SET unreviewed = 1;
 
 -- A record holds its lesions' types and sites, which can change without a new revision.
 CREATE TRIGGER rescore_after_new_site AFTER UPDATE OF site ON photos WHEN old.site IS NOT new.site
