@@ -11,7 +11,7 @@ from tongue_core.domain.classes import Label
 from tongue_core.domain.strokes import Action, in_effect
 from tongue_core.study.diagnoses import Basis, own_diagnosis
 from tongue_core.study.people import ensure_reader
-from tongue_core.study.photos import get_photo
+from tongue_core.study.photos import exclude, get_photo
 from tongue_core.study.readings import Reading, list_revisions, load_log, load_mask
 from tongue_core.study.send_backs import send_back, waiting_for
 
@@ -108,8 +108,11 @@ def test_help_follows_strokes_and_is_recorded(unread, visit):
 def test_the_outline_fills_around_strokes_when_finishing_asks(unread, visit):
     tab, photo = visit(unread, "label", photo=1), get_photo(unread, 1)
     opened(tab)
-    stroke(tab, photo, (0.5, 0.5), keys="s2")
+    stroke(tab, photo, (0.5, 0.5), keys="2")
+    expect(tab.locator("#proposed")).to_have_attribute("data-current", "true")
     press(tab, "Enter")
+    expect(tab.locator("dialog[open]")).to_contain_text("not accepted")
+    press(tab, "f")
     expect(tab.locator("dialog[open]")).to_contain_text("Nothing is painted green")
     with tab.expect_response("**/outline"):
         press(tab, "t")
@@ -118,7 +121,7 @@ def test_the_outline_fills_around_strokes_when_finishing_asks(unread, visit):
     press(tab, "a")
     finish(tab)
     assert truth(unread)[[240, 330, 5], [300, 300, 5]].tolist() == [Label.ABNORMAL, Label.NORMAL, Label.OTHER]
-    assert list_revisions(unread, 1)[0].help == ("outline",)
+    assert list_revisions(unread, 1)[0].help == ("outline", "strokes")
 
 
 def test_two_tabs_keep_each_others_strokes_and_say_so(unread, visit):
@@ -140,6 +143,13 @@ def test_two_tabs_keep_each_others_strokes_and_say_so(unread, visit):
     wait_until_saved(other)
     press(one, "Enter")
     expect(one.locator("#notice")).to_contain_text("finish again")
+    diagnose(other, "benign")
+    exclude(unread, 1, "Blurred")
+    opened(one)
+    with one.expect_response("**/finish"):
+        press(one, "Enter")
+    expect(one.locator("#diagnoses :checked")).to_have_value("benign")
+    expect(one.locator("#excluded")).to_contain_text("Blurred")
     assert list_revisions(unread, 1) == []
     finish(one)
     assert {Label.NORMAL, Label.ABNORMAL, Label.UNSURE} < set(np.unique(truth(unread)))

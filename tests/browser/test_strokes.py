@@ -148,6 +148,22 @@ def test_strokes_wait_out_an_unreachable_server_and_a_reload(tab, study):
     assert not [key for key in tab.evaluate("Object.keys(localStorage)") if "unsent" in key]
 
 
+def test_a_stroke_that_meets_a_bug_holds_up_no_other_and_is_tried_again(tab, study):
+    study.write(
+        f"""CREATE TRIGGER bug BEFORE INSERT ON log WHEN json_extract(NEW.entry, '$[1]') = {Label.UNSURE:d}
+            BEGIN SELECT RAISE(ABORT, 'bug'); END"""
+    )
+    for keys in "42":
+        stroke(tab, get_photo(study, 1), (0.5, 0.5), keys=keys)
+    expect(tab.locator("#saving")).to_have_text("Not all saved")
+    assert [entry.label for entry in log(study)] == [Label.ABNORMAL]
+    study.write("DROP TRIGGER bug")
+    tab.reload()
+    opened(tab)
+    wait_until_saved(tab)
+    assert [entry.label for entry in log(study)] == [Label.ABNORMAL, Label.UNSURE]
+
+
 def test_strokes_are_saved_after_leaving_by_the_sidebar(tab, study):
     tab.route(SAVES, lambda route: route.abort())
     bars = draw_bars(tab, study, 2)
