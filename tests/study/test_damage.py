@@ -19,6 +19,7 @@ from tongue_core.runtime import disks
 from tongue_core.runtime.files import private_folder
 from tongue_core.runtime.processes import child_environment
 from tongue_core.study.checking import check_study
+from tongue_core.study.conditions import INCLUDED
 from tongue_core.study.erasing import withdraw_patient
 from tongue_core.study.photos import count_photos, exclude
 from tongue_core.study.store import DATABASE, PAGE_BYTES, Study
@@ -97,7 +98,7 @@ exporting.export_study(study, out + "/export")
 def test_a_study_that_cannot_be_written_can_be_checked_exported_and_backed_up(clinic, tmp_path, how, old):
     folder = tmp_path / "unwritable"
     if old:
-        shutil.unpack_archive(Path(__file__).with_name("schema-1.zip"), folder)
+        shutil.unpack_archive(Path(__file__).parent / "format-1/backup.zip", folder)
     else:
         # As after a power cut, the last change is only in the write-ahead log.
         with closing(sqlite3.connect(clinic.folder / DATABASE)) as bystander:
@@ -113,8 +114,8 @@ def test_a_study_that_cannot_be_written_can_be_checked_exported_and_backed_up(cl
     ended = subprocess.run(command, capture_output=True, text=True, env=child_environment())
     assert ended.returncode == 0, ended.stderr
     restored, faults = backups.restore(tmp_path / "backup.zip", tmp_path / "restored")
-    assert faults == [] and (count_photos(restored) == 4 if old else dump(restored) == dump(clinic))
-    assert len(list((tmp_path / "export/photos").iterdir())) == (4 if old else 2)
+    assert faults == [] and (count_photos(restored) == 23 if old else dump(restored) == dump(clinic))
+    assert len(list((tmp_path / "export/photos").iterdir())) == (count_photos(restored, INCLUDED))
 
 
 def test_an_unplugged_disk_gets_a_sentence(monkeypatch, tmp_path):
