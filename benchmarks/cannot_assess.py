@@ -7,6 +7,7 @@ from benchmarks.unusable import unusable_pictures
 from tongue_core.domain.examples import Picture
 from tongue_core.jobs.predicting import load_model
 from tongue_core.runtime.cache import NO_CACHE
+from tongue_core.study.conditions import TEST_SIDE
 from tongue_core.study.models import get_model
 from tongue_core.study.photos import load_pixels, picture_of, select_photos
 from tongue_core.study.store import Study
@@ -17,7 +18,7 @@ EACH = 10
 def main(folder: str, name: str) -> None:
     study = Study.open(folder)
     gate = load_model(study, get_model(study, name)).gate
-    photos = select_photos(study, "side = 'test'")
+    photos = select_photos(study, TEST_SIDE)
     pictures = list(unusable_pictures([load_pixels(study, photo) for photo in photos], EACH))
     passed = Counter(kind for kind, pixels in pictures if not gate.check(Picture.of(pixels), NO_CACHE))
     print(f"Unusable: {len(pictures) - passed.total()} of {len(pictures)} turned away, not {dict(passed)}")

@@ -20,6 +20,7 @@ from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.jobs import predicting
 from tongue_core.reporting.photo_answers import PhotoAnswer, undecoded_picture
 from tongue_core.runtime import worker
+from tongue_core.study.conditions import TRAINING_SIDE
 from tongue_core.study.models import Model, get_model
 from tongue_core.study.photos import select_photos
 from tongue_core.study.store import Study
@@ -64,7 +65,7 @@ def main(data: Path, scratch: Path) -> None:
 
     study = Study.open(regions)
     report_command("Training on 80 photos, cold", b, "train", regions, "regions", "--name", "cold")
-    shutil.rmtree(regions / "cache" / select_photos(study, "side = 'train'")[0].sha256)
+    shutil.rmtree(regions / "cache" / select_photos(study, TRAINING_SIDE)[0].sha256)
     report_command("Training after one more photo", b, "train", regions, "regions", "--name", "dense")
     report_command(
         "Training screening on 310 photos, cold", b, "train", screening, "screening", "--name", "probe"

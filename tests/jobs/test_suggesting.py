@@ -9,6 +9,7 @@ from tongue_core.methods.outline import find_outline
 from tongue_core.metrics.regions import overlap
 from tongue_core.runtime.cache import NO_CACHE
 from tongue_core.study import background, models
+from tongue_core.study.conditions import PAINTED, with_diagnosis
 from tongue_core.study.photos import select_photos
 from tongue_core.study.readings import load_mask
 from tongue_core.study.splits import Side, side_of
@@ -17,7 +18,7 @@ BLANK = np.full((205, 256), Label.UNPAINTED, np.uint8)
 
 
 def cancer_photo(study):
-    photo = select_photos(study, "diagnosis = 'cancer' AND revision_id IS NOT NULL")[0]
+    photo = select_photos(study, with_diagnosis("cancer") & PAINTED)[0]
     return photo, load_mask(study, photo.revision_id)
 
 

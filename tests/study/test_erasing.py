@@ -28,13 +28,14 @@ from tongue_core.domain.classes import Label
 from tongue_core.domain.strokes import Action, Entry, paint
 from tongue_core.errors import Cancelled, TongueMapError
 from tongue_core.exchange import backups, packages, staging
+from tongue_core.exchange.import_choices import ImportChoices
 from tongue_core.exchange.importing import import_files
 from tongue_core.jobs.training import deal_folds, training_photos
 from tongue_core.runtime.files import write_atomically
 from tongue_core.study import background, cropping, erasing, models, photos, readings, reviews, sweeping
 from tongue_core.study.checking import check_job, check_study
 from tongue_core.study.erased import load_erased
-from tongue_core.study.holds import holding
+from tongue_core.study.holds import holding, is_erasing
 from tongue_core.study.models import Kind
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.readings import Reading
@@ -133,7 +134,7 @@ def test_withdrawal_names_the_colleagues_and_the_study_ids_that_they_know(clinic
     packages.send_package(clinic, tmp_path / "c.zip", "Reader C", [4])
     merge_patients(clinic, f"{MARKER}-id1", f"{MARKER}-id0")
     said = " ".join(erasing.withdraw_patient(clinic, f"{MARKER}-id0").sentences())
-    assert "Reader B was sent patient-0001, patient-0002, photo-00001, photo-00002" in said
+    assert "Reader B was sent photo-00001 of patient-0001, photo-00002 of patient-0002" in said
     assert "Reader C" not in said and MARKER not in said
 
 
@@ -180,6 +181,26 @@ def test_an_erasure_stops_other_work_and_waits_for_it(clinic):
         erasing.withdraw_patient(clinic, photo.patient)
     assert isinstance(working.exception(), Cancelled)
     assert photo.patient.encode() not in all_bytes(clinic.folder)
+
+
+def test_a_patient_withdrawn_during_their_import_does_not_come_back_with_it_or_the_next(study, tmp_path):
+    files, patient = write_set(tmp_path / "in"), f"{MARKER}-id0"
+    with ThreadPoolExecutor() as pool:
+        withdrawals = []
+
+        def withdraw_once_they_are_in(*_):
+            if not withdrawals and photos.count_photos(study):
+                withdrawals.append(pool.submit(erasing.withdraw_patient, study, patient))
+                while not is_erasing(study):
+                    time.sleep(0.01)
+
+        with pytest.raises(Cancelled):
+            import_files(study, *files, progress=withdraw_once_they_are_in)
+        assert "is withdrawn" in withdrawals[0].result().done
+    assert "ithdrawn" in import_files(study, *files).summary()
+    assert photos.count_photos(study) == 5 and patient.encode() not in all_bytes(study.folder)
+    import_files(study, *files, choices=ImportChoices(admit_withdrawn=True))
+    assert photos.count_photos(study) == 6
 
 
 def test_what_is_computed_during_an_erasure_is_not_cached(clinic):

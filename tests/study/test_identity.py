@@ -5,7 +5,7 @@ import pytest
 from tests.clinic import all_bytes, camera_jpeg, run, write_files
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.importing import import_files
-from tongue_core.study import patient_details, people, reassigning
+from tongue_core.study import patient_details, people, reassigning, splits
 from tongue_core.study.erased import admit_again, load_erased
 from tongue_core.study.erasing import withdraw_patient
 from tongue_core.study.photos import count_photos, get_photo, select_photos
@@ -66,6 +66,13 @@ def test_details_and_consent_do_not_travel_with_a_photo(named, tmp_path):
     left = all_bytes(named.folder) + all_bytes(tmp_path / "out")
     assert [trace for trace in (b"Lindqvist", b"1958-03-25", b"Uppsala") if trace in left] == []
     assert b"Okafor" in left and count_photos(named) == 2
+
+
+def test_a_moved_photo_stays_held_out(named):
+    patient_details.record_columns(named, 3, {"hospital": "South"})
+    splits.create_hold_out(named, "south", "hospital", values=["South"])
+    reassigning.assign(named, [3], patient="A1")
+    assert 3 in splits.held_out_photos(named, "south") and "geburtsort" not in get_photo(named, 3).columns
 
 
 def test_a_patient_whose_only_photo_was_moved_can_still_be_withdrawn(named):

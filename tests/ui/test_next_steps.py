@@ -1,7 +1,10 @@
+from tests.clinic import labels
 from tongue_core.demo.study import SECOND_READER, add_synthetic_photos
+from tongue_core.exchange import packages
 from tongue_core.study import queue
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import exclude
+from tongue_core.study.readings import Reading, save_mask
 from tongue_ui.home.next_steps import next_steps
 
 
@@ -15,6 +18,16 @@ def test_labelling_comes_first_and_training_once_there_is_enough(labelled_study)
     for unread in range(13, 17):
         exclude(labelled_study, unread, "Blurred")
     assert pages(labelled_study, "Reader A") == ["train"]
+
+
+def test_a_package_is_awaited_at_home_and_sent_back_by_the_colleague(study, tmp_path):
+    add_synthetic_photos(study, 2, painted=0)
+    packages.send_package(study, tmp_path / "p.zip", "Reader B", [1])
+    assert pages(study, "Reader A") == ["label", "point_map", "study"]
+    abroad = packages.open_package(tmp_path / "p.zip", tmp_path / "abroad")
+    assert pages(abroad, "Reader B") == ["label"]
+    save_mask(abroad, Reading(1, 1), labels(0, (480, 600)), "test")
+    assert [step.action for step in next_steps(abroad, queue.standing(abroad, 1))] == ["Send your work back"]
 
 
 def test_a_small_finished_study_asks_for_adjudication_and_then_for_photos(study):

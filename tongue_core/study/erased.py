@@ -30,6 +30,12 @@ def load_erased(study: Study) -> Erased:
     return Erased(study.setting(_SALT, ""), {row[0]: row[1] for row in study.rows("SELECT * FROM erased")})
 
 
+def has_withdrawn(study: Study, code: str) -> bool:
+    """For one id. For many, `load_erased` reads the study once."""
+    digest = _patient_digest(study.setting(_SALT, ""), code)
+    return bool(study.rows("SELECT 1 FROM erased WHERE digest = ?", (digest,)))
+
+
 def remember_erased(study: Study, codes: Iterable[str], hashes: Iterable[str]) -> None:
     """These ids and files belong together, and are admitted again together."""
     with study.transaction() as db:

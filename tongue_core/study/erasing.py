@@ -123,15 +123,17 @@ def find_copies(study: Study, photos: Sequence[Photo], record: Erasure) -> None:
     erased = {photo.id for photo in photos}
     others = {copy.id for photo in photos for copy in near_copies.near_copies_of(study, photo.id)}
     record.near_copies = [photo_study_id(photo_id) for photo_id in sorted(others - erased)]
-    sent: dict[str, set[str]] = defaultdict(set)
+    record.colleagues = defaultdict(list)
     chosen = with_ids(erased)
     for colleague, photo_id, patient_id in study.rows(
-        f"""SELECT colleague, photos.id, sent_as FROM packages JOIN package_photos ON package_uid = uid
-            JOIN photos ON photos.id = photo_id WHERE {chosen.sql}""",
+        f"""SELECT DISTINCT colleague, photos.id, sent_as
+            FROM packages JOIN package_photos ON package_uid = uid
+            JOIN photos ON photos.id = photo_id WHERE {chosen.sql} ORDER BY colleague, photos.id""",
         chosen.values,
     ):
-        sent[colleague] |= {photo_study_id(photo_id), people.patient_study_id(patient_id)}
-    record.colleagues = {colleague: sorted(study_ids) for colleague, study_ids in sorted(sent.items())}
+        record.colleagues[colleague].append(
+            f"{photo_study_id(photo_id)} of {people.patient_study_id(patient_id)}"
+        )
 
 
 def _erase_records(study: Study, photos: Sequence[Photo], record: Erasure) -> list[str]:

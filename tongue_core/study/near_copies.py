@@ -7,6 +7,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.fingerprints import DECODED_SIDE, NearCopyFinder, fingerprint
+from tongue_core.study.conditions import Condition
 from tongue_core.study.photos import Photo, load_pixels, select_photos
 from tongue_core.study.splits import place_new_patients
 from tongue_core.study.store import Study
@@ -17,7 +18,7 @@ HAS_NEAR_COPY = "photos.id IN (SELECT photo_id FROM near_copies UNION SELECT ear
 
 def near_copy_finder(study: Study, newcomers: int) -> NearCopyFinder:
     """Knows the study's photos by content hash, and has room for `newcomers` more."""
-    for photo in select_photos(study, "photos.id NOT IN (SELECT photo_id FROM fingerprints)"):
+    for photo in select_photos(study, Condition("photos.id NOT IN (SELECT photo_id FROM fingerprints)")):
         # A lost file is for the study's check to report, and must not stop the import that restores it.
         with suppress(TongueMapError):
             save_fingerprint(study, photo.id, fingerprint(load_pixels(study, photo, DECODED_SIDE)))
@@ -38,12 +39,9 @@ def save_fingerprint(study: Study, photo_id: int, print_: bytes, earlier_hashes:
 
 
 def near_copies_of(study: Study, photo_id: int) -> list[Photo]:
-    return select_photos(
-        study,
-        """photos.id IN (SELECT earlier_id FROM near_copies WHERE photo_id = :id
-                         UNION SELECT photo_id FROM near_copies WHERE earlier_id = :id)""",
-        {"id": photo_id},
-    )
+    linked = """photos.id IN (SELECT earlier_id FROM near_copies WHERE photo_id = ?
+                              UNION SELECT photo_id FROM near_copies WHERE earlier_id = ?)"""
+    return select_photos(study, Condition(linked, (photo_id, photo_id)))
 
 
 def near_copy_circles(study: Study) -> dict[int, int]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tongue_core.domain.patient_ids import id_key, tidy_id
 from tongue_core.errors import TongueMapError
-from tongue_core.study.erased import load_erased
+from tongue_core.study.erased import has_withdrawn
 from tongue_core.study.store import Study
 
 NO_PATIENT = "(no patient yet)"
@@ -83,7 +83,7 @@ def usable_id(study: Study, code: str) -> tuple[str, str]:
     """A new id as it is kept, and its key."""
     if not tidy_id(code):
         raise TongueMapError("A photo needs a patient id: say whose it is.")
-    if load_erased(study).has_patient(code):
+    if has_withdrawn(study, code):
         raise TongueMapError(
             f"A patient with the id {tidy_id(code)!r} has withdrawn: "
             "if they have agreed to take part again, admit them on the Study page."

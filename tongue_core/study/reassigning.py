@@ -88,22 +88,26 @@ def move_photo(study: Study, photo_id: int, patient_id: int) -> bool:
     """Give a photo to another patient, and say whether that took them out of a test set.
 
     The table's columns, the visit's name and the consent were said of the first patient, so they do not
-    follow. A photo that was waiting for a patient keeps them.
+    follow. A photo that was waiting for a patient keeps them all. A column that a hold-out goes by, such as
+    the hospital, always follows: without it, the photo could be trained on.
     """
     with study.transaction() as db:
         photo = get_photo(study, photo_id)
         if photo.patient_id == patient_id:
             return False
+        held_out_by = _hold_out_columns(study)
+        kept = {heading: value for heading, value in photo.columns.items() if heading in held_out_by}
         waited = photo.patient == NO_PATIENT
         left_test = not waited and splits.carry_sides(study, photo.patient_id, patient_id)
         db.execute(
-            "UPDATE photos SET patient_id = ?, columns = '{}', excluded = nullif(excluded, ?) WHERE id = ?",
-            (patient_id, WAITING, photo_id),
+            "UPDATE photos SET patient_id = ?, columns = ?, excluded = nullif(excluded, ?) WHERE id = ?",
+            (patient_id, json.dumps(kept), WAITING, photo_id),
         )
         if waited:
             patient_details.record_columns(study, photo_id, photo.columns, new=True)
         else:
-            db.execute("UPDATE photos SET visit = NULL, consented = 0 WHERE id = ?", (photo_id,))
+            set_visit(study, photo_id, photo.visit if "visit" in held_out_by else None)
+            patient_details.set_consent(study, [photo_id], False)
             db.execute("INSERT OR IGNORE INTO former_photos VALUES (?, ?)", (photo.patient_id, photo_id))
         people.remove_if_empty(study, photo.patient_id)
         return left_test
@@ -128,11 +132,18 @@ def _reassign(study: Study, photo_ids: Sequence[int], code: str) -> list[str]:
     moving = select_photos(study, with_ids(photo_ids) & ~of_patient(patient.id))
     left_test = [move_photo(study, photo.id, patient.id) for photo in moving]
     notes = _consequences(study, patient.code, any(left_test))
-    if left_behind := {fact for photo in moving for fact in _said_of_the_patient(photo)}:
+    if left_behind := {fact for photo in moving for fact in _said_of_the_patient(photo)} - _hold_out_columns(
+        study
+    ):
         notes.append(
             f"What was recorded under the earlier patient did not move: {', '.join(sorted(left_behind))}."
         )
     return notes
+
+
+def _hold_out_columns(study: Study) -> set[str]:
+    rules = [rule for rule in splits.list_splits(study).values() if isinstance(rule, splits.HoldOut)]
+    return {rule.column for rule in rules if not patient_details.is_personal(rule.column)}
 
 
 def _said_of_the_patient(photo: Photo) -> list[str]:

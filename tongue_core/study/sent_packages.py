@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from tongue_core.errors import TongueMapError
 from tongue_core.study import splits, stored_answers
 from tongue_core.study.conditions import INCLUDED, PAINTED, TRAINING_SIDE, Condition
+from tongue_core.study.imports import has_burned_in_text
 from tongue_core.study.models import Model
 from tongue_core.study.people import look_up_reader
-from tongue_core.study.photos import Photo, select_photo_ids
+from tongue_core.study.photos import Photo, get_photo, select_photo_ids
 from tongue_core.study.store import Study, now
 
 _OUT = """photos.id IN (SELECT photo_id FROM package_photos JOIN packages ON uid = package_uid
@@ -32,6 +34,7 @@ def choose_photos(
     """A seeded choice. For review, only training photos go, so that the test set stays unspent.
 
     A photo that is out is not sent to be painted again. For another opinion it goes only after all others.
+    One whose file says that its pixels name the patient is not sent until it is cropped.
     """
     if not colleague.strip():
         raise TongueMapError("A package needs a colleague's name: type the name that they read under.")
@@ -52,12 +55,14 @@ def choose_photos(
         with_them = Condition(_OUT.format("colleague = ? COLLATE NOCASE"), (colleague.strip(),))
         ready = PAINTED & ~theirs & ~with_them if second_reading else ~PAINTED & ~out
     found = select_photo_ids(study, INCLUDED & ready, split=model.split if model else splits.DEFAULT_SPLIT)
-    if not found:
-        raise TongueMapError(
-            "No photo is ready for that, or all are out with colleagues: add photos, or stop waiting."
-        )
     seed, elsewhere = study.seed, set(select_photo_ids(study, out))
-    return sorted(found, key=lambda one: (one in elsewhere, splits.seeded_rank(seed, one)))[:count]
+    found.sort(key=lambda one: (one in elsewhere, splits.seeded_rank(seed, one)))
+    nameless = (one for one in found if not has_burned_in_text(study, get_photo(study, one)))
+    if chosen := list(islice(nameless, count)):
+        return chosen
+    raise TongueMapError(
+        "No photo is ready for that, or all are out with colleagues: add photos, or stop waiting."
+    )
 
 
 def record_package(

@@ -40,6 +40,7 @@ def clear_work_in_progress(study: Study) -> None:
     for folder in _destinations(study):
         with suppress(OSError):
             remove_abandoned(folder)
+    (study.folder / _DESTINATIONS).unlink(missing_ok=True)
     # Under the write lock, since a photo's file and its record are written inside one transaction.
     with study.transaction():
         for pattern in ("photos/*/*", "models/*"):
@@ -65,8 +66,10 @@ def order_sweep(study: Study, files: Iterable[Path], said: Sequence[str], *, rew
 
 def sweep(study: Study) -> bool:
     """Carry out what was ordered. False if the disk or another program keeps it from finishing for now."""
-    try:
+    # Their register may be on the same full disk, and the files must go all the same.
+    with suppress(OSError):
         worker.stop_all()
+    try:
         with study.transaction() as db:
             pending = study.setting(_PENDING)
             for (name,) in study.rows("SELECT path FROM files_to_erase"):
@@ -88,10 +91,6 @@ def sweep(study: Study) -> bool:
     except (OSError, TongueMapError):
         return False
     return True
-
-
-def is_sweep_pending(study: Study) -> bool:
-    return bool(study.setting(_PENDING))
 
 
 def resume_sweep(study: Study) -> None:

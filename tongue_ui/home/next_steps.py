@@ -44,6 +44,8 @@ def next_steps(study: Study, standing: Standing) -> list[Step]:
         # With nothing left to label, a first model matters more than settling every difference.
         place = 1 if sentence else 0
         steps.insert(place, Step("There are enough labels for a first model.", "Train a model", "train"))
+    elif sentence:
+        steps.append(Step("The built-in finder marks lesions with no training.", "Try it", "point_map"))
     if pairs := same_id_pairs(study):
         twice = f"{counted(len(pairs), 'patient')} may be in the study twice, under two spellings of one id."
         steps.append(Step(twice, "Look at them", "study", "Patients"))

@@ -71,7 +71,12 @@ def _for_one_photo(study: Study, photo_id: int) -> None:
 def _assign(study: Study, photo_ids: Sequence[int], locked: bool) -> None:
     with st.form(f"assign_{st.session_state['selection_turn']}", border=False):
         columns = st.columns([3, 3, 3, 3, 3, 2], vertical_alignment="bottom")
-        patient = columns[0].text_input("Patient", placeholder="Unchanged")
+        patient = columns[0].text_input(
+            "Patient",
+            placeholder="Unchanged",
+            help="For photos filed under the wrong patient. Their table columns and consent do not follow. "
+            "To correct a patient's id and keep all that, use Details.",
+        )
         date = columns[1].date_input("Visit date", None, dialogs.EARLIEST_DATE, "today", format="YYYY-MM-DD")
         visit = columns[2].text_input("Visit", placeholder="Unchanged")
         name = columns[3].selectbox(
