@@ -21,12 +21,12 @@ from tongue_core.runtime.files import write_atomically
 from tongue_core.study.conditions import EVERY_PHOTO, Condition, Order
 from tongue_core.study.patient_details import COLUMNS, record_columns
 from tongue_core.study.splits import DEFAULT_SPLIT, Side
-from tongue_core.study.store import Study, Values, now
+from tongue_core.study.store import Study, now
 from tongue_core.study.sweeping import ARRIVING_SUFFIX
 
 _FROM = """FROM photos
     JOIN patients ON patients.id = photos.patient_id
-    LEFT JOIN sides ON sides.patient_id = photos.patient_id AND sides.split = {split}
+    LEFT JOIN sides ON sides.patient_id = photos.patient_id AND sides.split = ?
     LEFT JOIN diagnoses ON diagnoses.id = photos.diagnosis_id"""
 
 
@@ -166,19 +166,17 @@ def set_scale(study: Study, photo_id: int, mm_per_pixel: float | None) -> None:
 
 def select_photos(
     study: Study,
-    where: Condition | str = EVERY_PHOTO,
-    values: Mapping[str, object] | None = None,
+    where: Condition = EVERY_PHOTO,
     *,
     split: str = DEFAULT_SPLIT,
-    order: Order | str = Order.IMPORTED,
+    order: Order = Order.IMPORTED,
     limit: int = -1,
     offset: int = 0,
 ) -> list[Photo]:
-    source, bound = _source(where, values, split)
     rows = study.rows(
-        f"""SELECT photos.*, code AS patient, side, diagnosis, basis, {COLUMNS} AS all_columns {source}
-            ORDER BY {getattr(order, "value", order)} LIMIT {limit:d} OFFSET {offset:d}""",
-        bound,
+        f"""SELECT photos.*, code AS patient, side, diagnosis, basis, {COLUMNS} AS all_columns {_FROM}
+            WHERE {where.sql} ORDER BY {order.value} LIMIT {limit:d} OFFSET {offset:d}""",
+        (split, *where.values),
     )
     return [
         Photo(
@@ -195,38 +193,28 @@ def select_photos(
 
 def count_photos(
     study: Study,
-    where: Condition | str = EVERY_PHOTO,
-    values: Mapping[str, object] | None = None,
+    where: Condition = EVERY_PHOTO,
     *,
     split: str = DEFAULT_SPLIT,
 ) -> int:
-    source, bound = _source(where, values, split)
-    return study.value(f"SELECT count(*) {source}", bound)
+    return study.value(f"SELECT count(*) {_FROM} WHERE {where.sql}", (split, *where.values))
 
 
 def select_photo_ids(
     study: Study, where: Condition = EVERY_PHOTO, *, split: str = DEFAULT_SPLIT
 ) -> list[int]:
-    source, bound = _source(where, None, split)
-    return [row[0] for row in study.rows(f"SELECT photos.id {source} ORDER BY photos.id", bound)]
+    sql = f"SELECT photos.id {_FROM} WHERE {where.sql} ORDER BY photos.id"
+    return [photo_id for (photo_id,) in study.rows(sql, (split, *where.values))]
 
 
 def patients_of(study: Study, where: Condition) -> list[str]:
     """The ids of the patients whose photos these are, in order."""
-    source, bound = _source(where, None, DEFAULT_SPLIT)
-    return [row[0] for row in study.rows(f"SELECT DISTINCT code {source} ORDER BY code", bound)]
+    sql = f"SELECT DISTINCT code {_FROM} WHERE {where.sql} ORDER BY code"
+    return [code for (code,) in study.rows(sql, (DEFAULT_SPLIT, *where.values))]
 
 
 def has_photos(study: Study) -> bool:
     return bool(study.rows("SELECT 1 FROM photos LIMIT 1"))
-
-
-def matching(search: str) -> tuple[str, dict[str, object]]:
-    """The `where` and `values` for a search of file names, patient ids and study ids."""
-    text = "photos.name || ' ' || code || ' ' || printf('photo-%05d', photos.id)"
-    return (
-        (f"instr(lower({text}), lower(:search))", {"search": search.strip()}) if search.strip() else ("1", {})
-    )
 
 
 def get_photo(study: Study, photo_id: int, split: str = DEFAULT_SPLIT) -> Photo:
@@ -279,12 +267,6 @@ def preview_jpeg(study: Study, photo: Photo, long_side: int) -> bytes:
         return np.frombuffer(encode_jpeg(load_pixels(study, photo, long_side)), np.uint8)
 
     return study.cache.get(photo.sha256, f"preview-{long_side}", encode).tobytes()
-
-
-def _source(where: Condition | str, values: Mapping[str, object] | None, split: str) -> tuple[str, Values]:
-    if isinstance(where, str):
-        return f"{_FROM.format(split=':split')} WHERE {where}", {**(values or {}), "split": split}
-    return f"{_FROM.format(split='?')} WHERE {where.sql}", (split, *where.values)
 
 
 def _day(text: str | None) -> str | None:
