@@ -17,12 +17,14 @@ EACH = 10
 
 def main(folder: str, name: str) -> None:
     study = Study.open(folder)
-    gate = load_model(study, get_model(study, name)).gate
+    model = load_model(study, get_model(study, name))
     photos = select_photos(study, TEST_SIDE)
     pictures = list(unusable_pictures([load_pixels(study, photo) for photo in photos], EACH))
-    passed = Counter(kind for kind, pixels in pictures if not gate.check(Picture.of(pixels), NO_CACHE))
+    passed = Counter(
+        kind for kind, pixels in pictures if not model.predict(Picture.of(pixels), NO_CACHE).reason
+    )
     print(f"Unusable: {len(pictures) - passed.total()} of {len(pictures)} turned away, not {dict(passed)}")
-    refused = sum(bool(gate.check(picture_of(study, photo), study.cache)) for photo in photos)
+    refused = sum(bool(model.predict(picture_of(study, photo), study.cache).reason) for photo in photos)
     print(f"Ordinary test photos: {refused} of {len(photos)} turned away")
 
 

@@ -43,11 +43,11 @@ def test_the_outline_finds_a_small_dark_tongue_off_centre_and_none_in_a_blank():
 
 def test_a_stroke_spreads_over_its_lesion_with_no_model(labelled_study):
     photo, truth = cancer_photo(labelled_study)
-    assert not (suggesting.suggest(labelled_study, photo.id, BLANK, True).mask == Label.ABNORMAL).any()
+    assert not (suggesting.suggest(labelled_study, photo.id, BLANK, False).mask == Label.ABNORMAL).any()
     row, column = np.argwhere(resize_mask(truth, *BLANK.shape) == Label.ABNORMAL).mean(axis=0).astype(int)
     painted = BLANK.copy()
     painted[row - 5 : row + 5, column - 16 : column + 16] = Label.ABNORMAL
-    proposal = suggesting.suggest(labelled_study, photo.id, painted, True)
+    proposal = suggesting.suggest(labelled_study, photo.id, painted, False)
     assert proposal.source == "strokes"
     assert iou(truth, proposal.mask, Label.ABNORMAL) > 0.55
 
