@@ -6,15 +6,19 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
+from tests.clinic import run
 from tests.visits import LEFT, RIGHT, add_visit
-from tongue_core.cli import main
+from tongue_core.demo.study import READER as DEMO_READER
 from tongue_core.domain.lesion_details import LesionDetails
 from tongue_core.errors import TongueMapError
 from tongue_core.reporting.note import note_html
 from tongue_core.study.biopsies import add_biopsy
+from tongue_core.study.conditions import PAINTED, TEST_SIDE, TRAINING_SIDE
 from tongue_core.study.lesion_records import describe_lesion, patient_lesions
+from tongue_core.study.models import get_model
 from tongue_core.study.people import ensure_reader
-from tongue_core.study.photos import exclude
+from tongue_core.study.photos import exclude, select_photos
+from tongue_core.study.stored_answers import load_answer, save_answer
 
 PATIENT = READER = 1
 
@@ -30,7 +34,8 @@ def test_the_command_writes_sizes_by_date_with_histology_and_keeps_text_as_text(
     add_visit(study, LEFT, patient="Other", type="mass")
     describe_lesion(study, patient_lesions(study, PATIENT)[0], LesionDetails(type="ulcer", note="<script>"))
     add_biopsy(study, patient_lesions(study, PATIENT)[0], READER, "SCC", "cancer", "2025-09-08")
-    main_exits(["note", str(study.folder), "a", "--out", str(tmp_path / "note.html")])
+    assert run("note", study.folder, "a", "--out", tmp_path / "note.html") == 0
+    assert "no patient" in run("note", study.folder, "nobody", "--out", tmp_path / "none.html")
     html = (tmp_path / "note.html").read_text(encoding="utf-8")
     text = words(html)
     assert "From 1 Jan 2025 to 1 Jun 2025, grown: area +200%" in text
@@ -39,12 +44,6 @@ def test_the_command_writes_sizes_by_date_with_histology_and_keeps_text_as_text(
     )
     assert all(part in text for part in ("<b>Ann</b>", "Note: <script>", "SCC (cancer), 8 Sep 2025"))
     assert "<script" not in html and "mass" not in text and "http" not in text
-
-
-def main_exits(arguments):
-    with pytest.raises(SystemExit) as ended:
-        main(arguments)
-    assert not ended.value.code
 
 
 def test_the_scale_bar_is_as_long_as_it_says(study):
@@ -57,13 +56,24 @@ def test_the_scale_bar_is_as_long_as_it_says(study):
 
 
 def test_a_note_leaves_out_no_lesion_and_no_histology_without_saying_so(study):
-    first = add_visit(study, LEFT, date="2025-01-01")
-    add_visit(study, LEFT, date="2025-02-01")
+    first = add_visit(study, LEFT, date="2025-01-01", mm_per_pixel=0.2)
+    add_visit(study, RIGHT, date="2025-02-01", mm_per_pixel=0.2)
     add_visit(study, date="2025-02-01")
     add_biopsy(study, patient_lesions(study, PATIENT)[0], READER, "Fibroma")
     text = words(note_html(study, PATIENT))
     assert "This may be lesion 1 again" in text and "Not yet outlined: 1 photo" in text
+    assert "If it is, then from 1 Jan 2025 to 1 Feb 2025, grown" in text
     with pytest.raises(TongueMapError, match="hidden from you"):
         note_html(study, PATIENT, ensure_reader(study, "B").id)
     exclude(study, first.id, "blurred")
     assert "not shown: Fibroma" in words(note_html(study, PATIENT))
+
+
+def test_a_models_answer_is_marked_as_research_and_kept_from_a_blind_reader_of_a_test_patient(demo_study):
+    study, reader = demo_study, ensure_reader(demo_study, DEMO_READER).id
+    tested, trained = (select_photos(study, side & PAINTED)[0] for side in (TEST_SIDE, TRAINING_SIDE))
+    model = get_model(study, "demo regions")
+    save_answer(study, model, tested.id, load_answer(study, model, trained.id, out_of_fold=True))
+    assert "Research output, not a diagnosis" in note_html(study, trained.patient_id, reader)
+    assert "demo regions" not in note_html(study, tested.patient_id, reader)
+    assert "demo regions" in note_html(study, tested.patient_id)

@@ -60,10 +60,14 @@ class Change:
     """The ratio's 95% range."""
 
     def __str__(self) -> str:
+        return f"{self.phrase[0].upper()}{self.phrase[1:]}."
+
+    @property
+    def phrase(self) -> str:
         if self.ratio is None or self.interval is None:
-            return f"Change not measured: {self.reason}."
+            return f"change not measured: {self.reason}"
         area, low, high = (_signed(ratio) for ratio in (self.ratio, *self.interval))
-        return f"{self.verdict.capitalize()}: area {area} (95% range {low} to {high}), {self.reason}."
+        return f"{self.verdict}: area {area} (95% range {low} to {high}), {self.reason}"
 
 
 def obstacle(earlier: Measurement, later: Measurement) -> str | None:

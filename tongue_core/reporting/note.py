@@ -10,12 +10,13 @@ from tongue_core.domain.encoding import data_address
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.destinations import outside
-from tongue_core.jobs.following import Step, earlier_match
+from tongue_core.jobs.following import Step, compare, earlier_match
 from tongue_core.reporting import patient_summary
 from tongue_core.reporting.lesion_pictures import close_ups, whole_photo
 from tongue_core.reporting.patient_summary import PatientSummary, follow, summarise_patient
 from tongue_core.reporting.tables import TEMPLATES
 from tongue_core.runtime.files import write_atomically
+from tongue_core.study.holds import holding
 from tongue_core.study.lesion_records import LesionRecord
 from tongue_core.study.lesions import lesions_of_photo
 from tongue_core.study.people import NO_PATIENT, find_patient
@@ -93,21 +94,18 @@ def note_html(
 
 def write_note(study: Study, code: str, destination: Path | str) -> None:
     path = outside(study, destination)
-    write_atomically(path, note_html(study, find_patient(study, code)).encode())
+    with holding(study):
+        write_atomically(path, note_html(study, find_patient(study, code)).encode())
 
 
 def _entry(study: Study, summary: PatientSummary, record: LesionRecord, room: Room) -> _Entry:
     course = follow(study, summary, record)
     pictured = [step.sighting for step in _first_and_last(course.steps, room.pictures)]
     rows = [_row(study, step) for step in _first_and_last(course.steps, room.rows)]
-    match = earlier_match(study, record, summary.records)
-    doubts = (
-        [f"This may be lesion {match.record.number} again: nobody has confirmed it yet."] if match else []
-    )
     return _Entry(
         record.title,
         record.details.note,
-        [*course.findings[1:], *doubts],
+        [*course.findings[1:], *_unconfirmed_match(study, summary, record)],
         [str(biopsy) for biopsy in summary.biopsies_of(record)],
         [
             (data_address(jpeg), one.visit.title + ("" if one.size else ", no scale"))
@@ -116,6 +114,19 @@ def _entry(study: Study, summary: PatientSummary, record: LesionRecord, room: Ro
         rows,
         len(course.steps) - len(rows),
     )
+
+
+def _unconfirmed_match(study: Study, summary: PatientSummary, record: LesionRecord) -> list[str]:
+    """Or one lesion that has grown would read as two that have not."""
+    if not (match := earlier_match(study, record, summary.records)):
+        return []
+    doubt, first = (
+        f"This may be lesion {match.record.number} again: nobody has confirmed it yet.",
+        record.sightings[0],
+    )
+    change = compare(study, match.sighting, first)
+    period = f"from {match.date} to {first.visit.title}"
+    return [f"{doubt} If it is, then {period}, {change.phrase}." if change.ratio else doubt]
 
 
 def _row(study: Study, step: Step) -> list[str]:

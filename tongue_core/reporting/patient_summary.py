@@ -129,10 +129,9 @@ def stored_summaries(study: Study, photo: Photo, reader_id: int | None) -> dict[
 
 
 def _change_sentence(step: Step, last: Step) -> str:
-    assert step.earlier
+    assert step.earlier and step.change
     since = step.earlier.visit.title
     period = (
         f"Since {since}" if step.sighting == last.sighting else f"From {since} to {step.sighting.visit.title}"
     )
-    text = str(step.change)
-    return f"{period}, {text[0].lower()}{text[1:]}"
+    return f"{period}, {step.change.phrase}."

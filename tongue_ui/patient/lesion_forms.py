@@ -21,19 +21,24 @@ from tongue_ui.widgets.outcomes import conclude
 from tongue_ui.widgets.text import plain
 
 
+def widget_key(sighting: Sighting) -> str:
+    """Not the lesion's number, which a match in another tab can give to another lesion before the click."""
+    return f"{sighting.photo.id}_{sighting.lesion.box}_{sighting.lesion.anchor}"
+
+
 def buttons(study: Study, summary: PatientSummary, record: LesionRecord) -> None:
-    """Each opens a dialog, which keeps the record that was shown even if another tab renumbers them."""
-    if st.button("Details", f"details_{record.number}", icon=":material/edit:", type="tertiary"):
+    key = widget_key(record.sightings[0])
+    if st.button("Details", f"details_{key}", icon=":material/edit:", type="tertiary"):
         _details(study, record)
-    if st.button("Add histology", f"histology_{record.number}", icon=":material/biotech:", type="tertiary"):
+    if st.button("Add histology", f"histology_{key}", icon=":material/biotech:", type="tertiary"):
         _histology(study, record)
     others = [other for other in summary.records if not other.shares_a_photo(record)]
-    if others and st.button("Match", f"match_{record.number}", icon=":material/link:", type="tertiary"):
+    if others and st.button("Match", f"match_{key}", icon=":material/link:", type="tertiary"):
         _match(study, record, others)
 
 
 def sighting_menu(study: Study, record: LesionRecord, sighting: Sighting) -> None:
-    key = f"sighting_{record.number}_{sighting.photo.id}"
+    key = f"sighting_{widget_key(sighting)}"
     if st.button(
         plain(sighting.visit.title),
         key,
@@ -54,6 +59,7 @@ def biopsy_line(study: Study, biopsy: Biopsy, heading: str) -> None:
 @st.dialog("Details of the lesion")
 def _details(study: Study, record: LesionRecord) -> None:
     said = record.details
+    st.caption(plain(record.title))
     with st.form("lesion_details", border=False), shown_errors():
         types, sites, sides = lesion_types(study), list(Site), list(MouthSide)
         name = st.selectbox(
@@ -75,6 +81,7 @@ def _details(study: Study, record: LesionRecord) -> None:
 
 @st.dialog("Add histology")
 def _histology(study: Study, record: LesionRecord) -> None:
+    st.caption(plain(record.title))
     with st.form("histology", border=False), shown_errors():
         result = st.text_input("The laboratory's finding", max_chars=biopsies.RESULT_LETTERS)
         date = pick_day("Date of the biopsy", None)
@@ -112,6 +119,7 @@ def _match(study: Study, record: LesionRecord, others: list[LesionRecord]) -> No
 @st.dialog("The lesion on this photo")
 def _sighting(study: Study, record: LesionRecord, sighting: Sighting) -> None:
     photo, lesion = sighting.photo, sighting.lesion
+    st.caption(plain(f"{record.title}, {sighting.visit.title}"))
     with st.form("measured", border=False), shown_errors():
         length = st.number_input(
             "Longest length, as measured in the mouth (mm)",

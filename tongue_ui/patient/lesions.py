@@ -102,8 +102,7 @@ def _propose(study: Study, record: LesionRecord, match: CarriedLesion) -> None:
             st.image(jpeg, plain(sighting.visit.title), PICTURE_WIDTH)
         with st.container():
             st.markdown(f"**Is lesion {record.number} the same as lesion {earlier.number}?**  \n{why}")
-            # Keyed by the photos, so that a second click cannot answer the next question.
-            key = "_".join(f"{one.photo.id}_{one.lesion.box}" for one in both)
+            key = "_".join(map(lesion_forms.widget_key, both))
             with st.container(horizontal=True):
                 if st.button("The same lesion", f"same_{key}", type="primary"):
                     lesion_records.join_lesions(study, record, earlier)

@@ -42,7 +42,7 @@ def _card(study: Study, summary: PatientSummary, visit: Visit, photo: Photo) -> 
     outlined = counted(len(seen), "lesion") if photo.revision_id else "not outlined"
     said = ["reading hidden"] if hidden else [outlined, diagnosis_phrase(study, photo)]
     st.caption(plain(" · ".join(filter(None, [photo.site, *said]))))
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Outline", f"outline_{photo.id}", type="tertiary"):
             go_to("label", photo=photo.id, patient=photo.patient_id)
         if st.button("Find lesions", f"find_{photo.id}", type="tertiary"):
