@@ -124,11 +124,16 @@ def test_a_record_follows_a_crop_and_a_merge_and_is_erased_with_its_patient(stud
     assert not any(b"private" in path.read_bytes() for path in study.folder.rglob("*") if path.is_file())
 
 
-def test_histology_stays_with_the_patient_when_a_photo_moves(study):
+def test_histology_and_notes_stay_with_the_patient_when_a_photo_moves(study):
     photo = add_visit(study, LEFT)
-    add_biopsy(study, patient_lesions(study, PATIENT)[0], READER, "Fibroma")
-    assign(study, [photo.id], patient="B")
+    records.describe_lesion(
+        study, patient_lesions(study, PATIENT)[0], LesionDetails(type="mass", note="Smokes")
+    )
+    add_biopsy(study, patient_lesions(study, PATIENT)[0], READER, "Fibroma", "benign")
+    assert "did not move: histology" in assign(study, [photo.id], patient="B")[-1]
     assert (len(patient_biopsies(study, PATIENT)), patient_biopsies(study, 2)) == (1, [])
+    moved = patient_lesions(study, 2)[0].details
+    assert (moved.type, moved.note, get_photo(study, photo.id).diagnosis) == ("mass", None, None)
 
 
 def test_a_correction_outlives_an_adjudication_that_describes_nothing(study):

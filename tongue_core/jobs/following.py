@@ -55,11 +55,14 @@ class Step:
 
 
 def carried_lesions(study: Study, photo_id: int, reader_id: int | None) -> list[CarriedLesion]:
-    """The patient's lesions as other photos show them, for a reader who is outlining this one."""
+    """The patient's lesions as other photos show them, for a reader who is outlining this one.
+
+    Notes stay behind: copied into a reading, one would follow a misfiled photo to another patient.
+    """
     photo = get_photo(study, photo_id)
     records = patient_lesions(study, photo.patient_id, reader_id)
     return [
-        replace(each, details=replace(each.details, uid=lasting_uid(study, each.record)))
+        replace(each, details=replace(each.details, uid=lasting_uid(study, each.record), note=None))
         for each in _carry(study, records, photo)
     ]
 

@@ -116,6 +116,15 @@ def crop_lesions(study: Study, photo_id: int, top: int, left: int) -> None:
     study.write("DELETE FROM point_pairs WHERE ? IN (photo_id, other_id)", (photo_id,))
 
 
+def leave_record(study: Study, photo_id: int) -> None:
+    """Call when a photo goes to another patient. The record's notes and its alignments do not follow."""
+    study.write(
+        "UPDATE lesion_corrections SET details = json_remove(details, '$.note') WHERE photo_id = ?",
+        (photo_id,),
+    )
+    study.write("DELETE FROM point_pairs WHERE ? IN (photo_id, other_id)", (photo_id,))
+
+
 def _lesions(study: Study, photo: Photo, revision_id: int) -> list[OutlinedLesion]:
     marks = readings.load_marks(study, revision_id)
     return _described(photo, _shapes(study, photo, revision_id), marks, _corrections(study, photo))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tongue_core.domain.patient_ids import id_key
 from tongue_core.errors import TongueMapError
-from tongue_core.study import near_copies, patient_details, people, splits
+from tongue_core.study import biopsies, lesions, near_copies, patient_details, people, splits
 from tongue_core.study.conditions import of_patient, with_ids
 from tongue_core.study.diagnoses import Basis, overrule
 from tongue_core.study.people import NO_PATIENT, WAITING
@@ -108,6 +108,8 @@ def move_photo(study: Study, photo_id: int, patient_id: int) -> bool:
         else:
             set_visit(study, photo_id, photo.visit if "visit" in held_out_by else None)
             patient_details.set_consent(study, [photo_id], False)
+            lesions.leave_record(study, photo_id)
+            biopsies.leave_biopsies(study, photo_id)
             db.execute("INSERT OR IGNORE INTO former_photos VALUES (?, ?)", (photo.patient_id, photo_id))
         people.remove_if_empty(study, photo.patient_id)
         return left_test
@@ -130,11 +132,12 @@ def _reassign(study: Study, photo_ids: Sequence[int], code: str) -> list[str]:
         return []
     patient = people.get_patient(study, people.ensure_patient(study, code))
     moving = select_photos(study, with_ids(photo_ids) & ~of_patient(patient.id))
+    facts = {fact for photo in moving for fact in _said_of_the_patient(photo)}
+    if biopsies.biopsied_photos(study, [photo.id for photo in moving]):
+        facts.add("histology")
     left_test = [move_photo(study, photo.id, patient.id) for photo in moving]
     notes = _consequences(study, patient.code, any(left_test))
-    if left_behind := {fact for photo in moving for fact in _said_of_the_patient(photo)} - _hold_out_columns(
-        study
-    ):
+    if left_behind := facts - _hold_out_columns(study):
         notes.append(
             f"What was recorded under the earlier patient did not move: {', '.join(sorted(left_behind))}."
         )
