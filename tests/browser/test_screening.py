@@ -7,12 +7,14 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.widgets import choose, open_page, press, settle, upload
+from tests.browser.widgets import choose, click, open_page, press, settle, upload
 from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.domain.arrays import resize
 from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.domain.examples import Picture
 from tongue_core.jobs.predicting import explain_file
 from tongue_core.reporting.overlays import draw_heat
+from tongue_core.reporting.photo_answers import drawing_copy
 from tongue_core.study.models import get_model
 
 
@@ -32,18 +34,20 @@ def test_a_photo_gets_a_decision_and_an_overlay_and_many_get_a_list(demo_study, 
     upload(tab, {"ulcer.jpg": encode_jpeg(ulcer)})
     expect(tab.get_by_text("The model learned from this patient")).to_have_count(0)
     expect(tab.get_by_text("which reaches the threshold")).to_contain_text("Refer. The probability of cancer")
-    expect(tab.get_by_test_id("stImage").filter(has_text="Point map")).to_be_visible()
+    click(tab.get_by_text("Point map by demo regions"))
+    expect(tab.get_by_test_id("stExpander").get_by_test_id("stImage")).to_be_visible()
     settle(tab)
     photo, overlay = (
         shown_picture(tab, re.compile("outlined|No lesion")),
         shown_picture(tab, "Grad-CAM for cancer"),
     )
-    assert photo.shape == overlay.shape == ulcer.shape
+    drawn = drawing_copy(Picture.of(ulcer))
+    assert photo.shape == overlay.shape == drawn.shape
     heat = explain_file(demo_study, get_model(demo_study, "demo screening"), encode_jpeg(ulcer), "")[1][
         "cancer"
     ]
     assert mask.flat[resize(heat, *mask.shape).argmax()] == 2
-    lined_up, shifted = (np.abs(overlay - draw_heat(ulcer, np.roll(heat, step, 1))).mean() for step in (0, 1))
+    lined_up, shifted = (np.abs(overlay - draw_heat(drawn, np.roll(heat, step, 1))).mean() for step in (0, 1))
     assert lined_up < shifted / 2
 
     choose(tab, "Grad-CAM for", "benign")

@@ -6,8 +6,11 @@ from PIL import Image
 
 from tongue_core.cli import main
 from tongue_core.demo.pictures import synthetic_tongue
+from tongue_core.domain.classes import Label
+from tongue_core.metrics.regions import overlap
 from tongue_core.reporting import answer_files
 from tongue_core.study.photos import get_photo, photo_path
+from tongue_core.study.readings import load_mask
 
 
 def run(*arguments):
@@ -71,6 +74,18 @@ def test_the_outline_needs_no_training(study, photos, tmp_path):
     assert run("predict", study.folder, "outline", photos / "healthy.png", "--out", tmp_path / "out") == 0
     dots = answers(tmp_path / "out")["healthy"]["dots"]
     assert (dots[8][12], dots[0][0]) == ("tongue", "other")
+
+
+def test_the_finder_needs_no_training_and_import_reads_its_labels(study, tmp_path):
+    pixels, truth = synthetic_tongue(800, "cancer")
+    photo, out = tmp_path / "ulcer.png", tmp_path / "out"
+    Image.fromarray(pixels).save(photo)
+    assert run("predict", study.folder, "finder", photo, "--out", out) == 0
+    (lesion,) = answers(out)["ulcer"]["lesions"]
+    x, y = np.mean(lesion["outline"], axis=0).astype(int)
+    assert truth[y, x] == Label.ABNORMAL
+    assert run("import", study.folder, photo, "--labels", out, "--patient", "A") == 0
+    assert overlap(truth, load_mask(study, get_photo(study, 1).revision_id), Label.ABNORMAL).iou > 0.6
 
 
 def test_nothing_is_written_over_a_photo_or_for_two_with_one_stem(study, photos, tmp_path):

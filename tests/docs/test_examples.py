@@ -1,14 +1,17 @@
-"""The manual's Python examples, the example notebook and the docstrings' examples all run."""
+"""The manual's examples, the example notebook and the docstrings' examples all run."""
 
 import doctest
 import importlib
+import json
 import re
+import shlex
 import shutil
 from contextlib import chdir
 from pathlib import Path
 
 import pytest
 
+from tongue_core.cli import COMMANDS, main
 from tongue_core.demo.folder import write_demo_folder
 
 ROOT = Path(__file__).parents[2]
@@ -48,6 +51,37 @@ def test_the_examples_of_the_first_release_run_unchanged(readers_folder):
 def test_a_pages_examples_run(page, readers_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(readers_folder[0], tmp_path / "reader"))
     run(examples_in(page), page.name)
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", ROOT / "docs/command-line.md"], ids=lambda page: page.name
+)
+def test_a_pages_commands_run(page, tmp_path, monkeypatch):
+    text = page.read_text(encoding="utf-8")
+    blocks = re.findall(r"(?:^(?:\.venv/bin/)?tonguemap .*\n)+", text, re.MULTILINE)
+    assert blocks
+    for number, block in enumerate(blocks):
+        monkeypatch.chdir(write_demo_folder(tmp_path / str(number), 5))
+        for line in block.splitlines():
+            with pytest.raises(SystemExit) as stopped:
+                main(shlex.split(line)[1:])
+            assert stopped.value.code == 0, line
+
+
+def test_every_command_is_in_the_manual():
+    listed = re.findall(r"`([a-z-]+) ", (ROOT / "docs/command-line.md").read_text(encoding="utf-8"))
+    assert set(COMMANDS) <= set(listed)
+
+
+def test_the_notebook_goes_from_a_folder_to_a_figure():
+    notebook = json.loads((ROOT / "examples/from-a-folder-to-a-figure.ipynb").read_bytes())
+    names = run(
+        ("".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"), "cell"
+    )
+    with names["scratch"]:
+        assert (names["folder"] / "scores.pdf").read_bytes().startswith(b"%PDF")
+    assert str(names["answer"]) == "Refer. 1 lesion was found."
+    assert names["scores"]["Abnormal IoU"].value > 0.3
 
 
 @pytest.mark.parametrize(

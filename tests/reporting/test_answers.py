@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import cv2
@@ -32,6 +33,7 @@ from tongue_core.reporting.lesion_marks import LINE_COLOUR, draw_lesions, lesion
 from tongue_core.reporting.photo_answers import PhotoAnswer
 
 SHAPE = (320, 480)
+DRAWN_HEIGHT = 600
 PHOTO = np.full((*SHAPE, 3), (200, 120, 120), np.uint8)
 CLASSES = ("cancer", "precancer", "benign", "normal")
 TRAINED = SimpleNamespace(
@@ -155,8 +157,8 @@ def test_a_lesion_between_dots_is_ringed_and_a_faint_one_is_dashed():
 
 def test_the_picture_holds_the_layers_that_were_asked_for():
     answer = shown(regions(LARGE))
-    assert np.array_equal(answer.draw(dots=False, lesions=False)[: SHAPE[0]], PHOTO)
-    inside = answer.draw(dots=False, pixels=True)[120:160, 120:160].mean(axis=(0, 1))
+    assert (answer.draw(dots=False, lesions=False)[:DRAWN_HEIGHT] == PHOTO[0, 0]).all()
+    inside = answer.draw(dots=False, pixels=True)[230:300, 230:300].mean(axis=(0, 1))
     assert inside[2] > inside[0]
 
 
@@ -164,7 +166,7 @@ def test_a_photo_that_cannot_be_assessed_shows_no_findings_and_is_referred():
     answer = shown(regions(LARGE, reason="It is blurred."))
     assert (str(answer), answer.refer) == ("Cannot assess. It is blurred.", True)
     assert (answer.lesions, answer.dots, len(answer.to_frame())) == ((), None, 0)
-    assert np.array_equal(answer.draw()[: SHAPE[0]], PHOTO)
+    assert (answer.draw()[:DRAWN_HEIGHT] == PHOTO[0, 0]).all()
     assert "lesions" not in answer.to_json()
     assert len(answer.to_json(force=True)["lesions"]) == 1
 
@@ -197,6 +199,11 @@ def test_predict_writes_lesions_and_labels_at_the_photos_size(study, finder_says
     labels = np.asarray(Image.open(out / "3_labels.png").convert("RGB"))
     assert labels.shape == PHOTO.shape
     assert (labels[140, 140].tolist(), labels[70, 330].tolist()) == ([0, 0, 255], [0, 255, 0])
+
+
+def test_labels_are_never_green_over_a_lesion_that_the_finder_added():
+    labels = shown(replace(regions(), lesions=(LARGE, FAINT)), TRAINED).labels()
+    assert (labels[140, 140], labels[70, 330]) == (Label.ABNORMAL, Label.NORMAL)
 
 
 def test_a_users_own_labels_are_never_replaced(study, finder_says, tmp_path):

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tongue_core.domain.arrays import Rgb, resize_mask
+from tongue_core.domain.arrays import resize_mask
 from tongue_core.domain.dots import grid_shape
 from tongue_core.domain.encoding import encode_png
 from tongue_core.domain.examples import Picture
@@ -30,7 +30,7 @@ from tongue_core.methods.outline import Outline, find_outline
 from tongue_core.networks.features import network_view
 from tongue_core.reporting.answer_summaries import Concern, Summary, unassessed
 from tongue_core.reporting.overlays import tinted, with_caption
-from tongue_core.reporting.photo_answers import PICTURE_SIDE, PhotoAnswer
+from tongue_core.reporting.photo_answers import PhotoAnswer, drawing_copy
 from tongue_core.runtime.cache import NO_CACHE
 from tongue_core.runtime.files import write_atomically
 from tongue_core.runtime.paths import ASSETS
@@ -133,7 +133,7 @@ def _draw_answer(answer: PhotoAnswer, force: bool) -> Drawn:
 
 
 def _draw_outline(outline: Outline, picture: Picture, force: bool) -> Drawn:
-    photo: Rgb = picture.load(PICTURE_SIDE)
+    photo = drawing_copy(picture)
     fields: dict[str, Any] = {"assessable": not outline.reason}
     concern = Concern.FINDING if outline.doubt else Concern.NONE
     summary = Summary(concern, "The tongue is outlined", outline.doubt or "This says nothing about health.")

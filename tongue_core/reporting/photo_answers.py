@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tongue_core.domain.answers import Answer, RegionAnswer, ScreeningAnswer
-from tongue_core.domain.arrays import Dots, Mask, Rgb, fitted_shape, resize_mask
+from tongue_core.domain.arrays import Dots, Mask, Rgb, fitted_shape, resize, resize_mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.examples import Picture
-from tongue_core.domain.lesions import FoundLesion
+from tongue_core.domain.lesions import FoundLesion, fill_outlines
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.given_photos import GivenPhoto, given_file
 from tongue_core.formats.photos import decode_photo, photo_shape
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PICTURE_SIDE = 1600
+SMALLEST_PICTURE_SIDE = 900
 LABELS_SIDE = 2048
 """No model's map is finer than this, so the labels of a larger photo are stretched from it."""
 
@@ -98,7 +99,11 @@ class PhotoAnswer:
         """A region model's label for every pixel of the photo, with the values of `dots`."""
         if not isinstance(self.raw, RegionAnswer):
             raise TongueMapError(f"{self.model.name} labels no pixels: use a region model or the finder.")
-        return resize_mask(self.raw.pixels(*fitted_shape(*self.shape, LABELS_SIDE)), *self.shape)
+        labels = self.raw.pixels(*(shape := fitted_shape(*self.shape, LABELS_SIDE)))
+        # The finder may have added a lesion that the model's own map calls normal.
+        outlines = [lesion.outline for lesion in clear_lesions(self.raw)]
+        labels[fill_outlines(outlines, self.shape, shape) > 0] = Label.ABNORMAL
+        return resize_mask(labels, *self.shape)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each lesion, faint ones included, with its box in the photo's pixels."""
@@ -127,7 +132,7 @@ class PhotoAnswer:
         self, *, dots: bool = True, pixels: bool = False, lesions: bool = True, force: bool = False
     ) -> Rgb:
         """The photo with the answer on it and its sentence below. `force` draws an unassessed one too."""
-        photo, raw, caption = self.picture.load(PICTURE_SIDE), self.raw, str(self.summary)
+        photo, raw, caption = drawing_copy(self.picture), self.raw, str(self.summary)
         if self.reason and not force:
             return with_caption(photo, caption)
         found = raw.lesions if lesions else ()
@@ -171,6 +176,13 @@ def predict(study: Study, model: AnyModel | str, photo: GivenPhoto) -> PhotoAnsw
     name, data = given_file(photo)
     answer, grad_cam = explain_file(study, model, data, name)
     return PhotoAnswer(name, model, answer, undecoded_picture(data, name), grad_cam)
+
+
+def drawing_copy(picture: Picture) -> Rgb:
+    """The photo at a size to draw on. A small one is enlarged, or its dots and words would cover it."""
+    photo = picture.load(PICTURE_SIDE)
+    zoom = SMALLEST_PICTURE_SIDE / max(photo.shape[:2])
+    return resize(photo, round(len(photo) * zoom), round(photo.shape[1] * zoom)) if zoom > 1 else photo
 
 
 def undecoded_picture(data: bytes, name: str) -> Picture:

@@ -7,11 +7,10 @@ import streamlit as st
 
 from tongue_core.domain.encoding import encode_jpeg, encode_png
 from tongue_core.jobs.predicting import AnyModel, Finder
-from tongue_core.reporting.photo_answers import PhotoAnswer
-from tongue_ui.navigation import page
+from tongue_core.reporting.photo_answers import PhotoAnswer, drawing_copy
 from tongue_ui.widgets import plots
 from tongue_ui.widgets.answer_notice import show_summary
-from tongue_ui.widgets.subjects import SCREEN_SIDE, Subject, kept, note_if_seen
+from tongue_ui.widgets.subjects import Subject, kept, note_if_seen
 
 CHART_HEIGHT = 470
 """With the sentence and the switches above it, it fills a window 660 pixels high."""
@@ -47,9 +46,6 @@ def render(subject: Subject, model: AnyModel) -> None:
             name = f"{subject.file_stem}-point-map.{ending}"
             st.download_button(label, content, name, on_click="ignore", disabled=not look.final)
     plots.show_answer(look.jpeg, answer, "point_map_chart", CHART_HEIGHT, **layers)
-    if subject.photo:
-        link = {"photo": str(subject.photo.id)}
-        st.page_link(page("label"), label="Outline and measure it yourself", query_params=link)
     note_if_seen(subject, model)
     if not look.final:
         look.answer, look.final = subject.predict(model), True
@@ -60,4 +56,4 @@ def _first_look(subject: Subject, model: AnyModel) -> Look:
     # The crop method has no quick map: all of its looks are close ones.
     quick = isinstance(model, Finder) or model.method == "dense"
     answer = subject.predict(model, close_look=not quick)
-    return Look(encode_jpeg(answer.picture.load(SCREEN_SIDE)), answer, not quick or bool(answer.reason))
+    return Look(encode_jpeg(drawing_copy(answer.picture)), answer, not quick or bool(answer.reason))

@@ -10,11 +10,11 @@ from tongue_core.methods.screening.referral import Decision
 from tongue_core.reporting.answer_summaries import grad_cam_choices, percent, possible_classes
 from tongue_core.reporting.lesion_marks import draw_lesions
 from tongue_core.reporting.overlays import draw_heat
-from tongue_core.reporting.photo_answers import PhotoAnswer
-from tongue_core.study.models import Kind, list_models
+from tongue_core.reporting.photo_answers import PhotoAnswer, drawing_copy
+from tongue_core.study.models import Kind, Model, list_models
 from tongue_ui.widgets import plots
 from tongue_ui.widgets.answer_notice import show_summary
-from tongue_ui.widgets.subjects import SCREEN_SIDE, Subject, kept, note_if_seen
+from tongue_ui.widgets.subjects import Subject, kept, note_if_seen
 from tongue_ui.widgets.text import plain
 
 LONE_PICTURE_HEIGHT = 470
@@ -50,18 +50,20 @@ def render(subject: Subject, model: AnyModel) -> None:
     _show_pair(subject, photo, answer, grad_cam_choices(answer.raw, model), width)
     note_if_seen(subject, model)
     if region_models := list_models(subject.study, Kind.REGIONS):
-        newest = region_models[0]
-        point_map = kept(
-            "screening_point_map",
-            subject.question(newest),
-            lambda: encode_jpeg(subject.predict(newest).draw()),
-        )
-        st.image(point_map, f"Point map by {plain(newest.name)}", width=width)
+        _offer_point_map(subject, region_models[0], width)
+
+
+def _offer_point_map(subject: Subject, model: Model, width: int) -> None:
+    folded = st.expander(f"Point map by {plain(model.name)}", key="screening_with_dots", on_change="rerun")
+    if folded.open:
+        with folded:
+            question = subject.question(model)
+            st.image(kept("dots", question, lambda: encode_jpeg(subject.predict(model).draw())), width=width)
 
 
 def _look(subject: Subject, model: AnyModel) -> tuple[Rgb, PhotoAnswer]:
     answer = subject.explain(model)
-    return answer.picture.load(SCREEN_SIDE), answer
+    return drawing_copy(answer.picture), answer
 
 
 def _show_pair(subject: Subject, photo: Rgb, answer: PhotoAnswer, choices: list[str], width: int) -> None:

@@ -15,7 +15,6 @@ from tongue_core.study.photos import Photo, content_hash, photo_path
 from tongue_core.study.store import Study
 from tongue_ui.session import current_reader_id
 
-SCREEN_SIDE = 1200
 Kept = TypeVar("Kept")
 
 
