@@ -8,7 +8,7 @@ from typing import Any
 
 from selenium import webdriver
 from selenium.common.exceptions import ElementClickInterceptedException, StaleElementReferenceException
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.remote.webdriver import WebDriver
 from selenium.webdriver.remote.webelement import WebElement
 from selenium.webdriver.support.wait import WebDriverWait
@@ -142,7 +142,7 @@ def _from_upload_to_note(user: User, file: Path) -> None:
     user.sees('#desk[aria-busy="false"][data-photo="1"]')
     rows, columns = (mask == Label.NORMAL).nonzero()
     x, y = columns.mean(), rows.min() + 30
-    user.presses("s1b")
+    user.presses("1b")
     user.drags(mask.shape, (x - 30, y), (x, y + 5), (x + 30, y))
     user.sees("#undo")
     user.sees('#saving[data-state="saved"]')
@@ -150,8 +150,12 @@ def _from_upload_to_note(user: User, file: Path) -> None:
     corners = (columns.min() - 4, rows.min() - 4), (columns.max() + 4, rows.max() + 4)
     user.presses("d")
     user.drags(mask.shape, corners[0], (columns.mean(), rows.mean()), corners[1])
-    user.clicks("button", "Accept")
-    user.sees("#lesions", "Lesion")
+    user.sees("#hint", "Click outside")
+    user.presses("r")
+    user.drags(mask.shape, (100, 400), (200, 400), (300, 400))
+    user.sees("dialog[open]")
+    user.presses(f"20{Keys.ENTER}")
+    user.sees(".size", "mm")
     user.sees('#saving[data-state="saved"]')
     user.shoots("label")
     user.clicks('button[data-command="finish"]')
