@@ -33,4 +33,6 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
 def _warm_up() -> None:
     """A failure here is told when an answer is asked for."""
     with suppress(TongueMapError):
-        worker.call(warming.load_networks)
+        # Two calls, so that a first map which is already asked for can come between them.
+        worker.call(warming.prepare_first_map)
+        worker.call(warming.prepare_close_looks)

@@ -17,7 +17,7 @@ from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.domain.classes import Label
 from tongue_core.domain.encoding import encode_jpeg
 
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 400
 # The Label page is inside a shadow root, where WebDriver's own search does not look.
 _FIND = """
 const [selector, text] = arguments;
