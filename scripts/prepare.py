@@ -145,7 +145,8 @@ class Environment:
         run_installer(install_command)
         self._check_libraries()
         parts = [*self.folder.glob("Lib/site-packages/*"), *self.folder.glob("lib/*/site-packages/*")]
-        names = [str(part.relative_to(self.folder)) for part in parts if part.name != "__pycache__"]
+        # Whole paths, because an environment that has been moved is wrong too.
+        names = [str(part) for part in parts if part.name != "__pycache__"]
         self._contents.write_text("\n".join(names), encoding="utf-8")
         stamp.write_text(fingerprint)
 
@@ -158,7 +159,7 @@ class Environment:
         (self.folder / "pyvenv.cfg").unlink(missing_ok=True)
 
     def _is_sound(self) -> bool:
-        """Its Python is one that is supported and still runs, and nothing that was installed has gone."""
+        """Its Python is one that is supported and still runs, and all that was installed is in its place."""
         names = self._contents.read_text(encoding="utf-8").splitlines() if self._contents.is_file() else []
         probe = "import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))"
         with suppress(OSError):
