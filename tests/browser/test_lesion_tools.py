@@ -20,6 +20,7 @@ from tongue_core.study.photos import add_photo, get_photo
 from tongue_core.study.readings import Reading, list_revisions, load_log, load_marks
 
 BOX = (0.43, 0.44), (0.57, 0.56)
+TEETH = (0.4, 0.08), (0.6, 0.22)
 
 
 @pytest.fixture
@@ -124,6 +125,12 @@ def test_a_lesion_is_outlined_measured_described_and_matched(two_visits, visit):
 
     # Where no outline comes, the drag is kept as a box.
     tab.route("**/trace", lambda route: route.abort())
-    stroke(tab, photo, (0.1, 0.6), (0.2, 0.8), keys="d")
+    stroke(tab, photo, *TEETH, keys="d")
     expect(tab.locator("#notice")).to_contain_text("kept as a box")
     expect(tab.locator("#lesions")).to_contain_text("A box")
+    tab.unroute("**/trace")
+    wait_until_saved(tab)
+    tab.reload()
+    expect(tab.locator("#lesions")).to_contain_text("A box")
+    stroke(tab, photo, *TEETH, keys="d")
+    expect(tab.locator("#lesions")).not_to_contain_text("A box")

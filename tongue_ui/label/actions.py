@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from tongue_core.domain.sites import Site
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs import reading_lesions, suggesting
@@ -17,7 +16,6 @@ from tongue_core.study import (
     blinding,
     diagnoses,
     labelling,
-    lesions,
     photos,
     queue,
     readings,
@@ -49,8 +47,6 @@ def describe(at: Opened, _: Request) -> Json:
         "modelAllowed": has_model and not sent_back,
         "modelByDefault": has_model and labelling.model_helps_by_default(study, reading, photo),
         "diagnoses": diagnoses.study_diagnoses(study).classes,
-        "lesionTypes": lesions.lesion_types(study),
-        "sites": list(Site),
         "hasOtherPhotos": reading_lesions.has_other_photos(study, reading, photo),
         "histology": histology and asdict(histology),
         "revisions": [
@@ -159,6 +155,7 @@ ACTIONS: dict[str, tuple[type[Request], Callable[[Opened, Any], Json | bytes | N
     "measure": (requests.Measure, lesion_actions.measure),
     "scale": (requests.Scale, lambda at, sent: photos.set_scale(at.study, at.photo.id, sent.mm_per_pixel)),
     "lesions": (requests.Lesions, lesion_actions.list_lesions),
+    "choices": (Request, lesion_actions.list_choices),
     "earlier": (Request, lesion_actions.list_earlier),
     "apart": (requests.Apart, lesion_actions.keep_apart),
     "addHistology": (requests.AddHistology, lesion_actions.add_histology),

@@ -2,17 +2,16 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from tongue_core.domain.lesions import Outline
 from tongue_core.domain.measuring import scale_from_ruler
 from tongue_core.domain.outlined import Point, point_inside
+from tongue_core.domain.sites import Site
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs import outlining, reading_lesions
 from tongue_core.jobs.following import CarriedLesion
 from tongue_core.jobs.reading_lesions import ReadingLesion
 from tongue_core.runtime import worker
-from tongue_core.study import labelling, lesion_records, photos
+from tongue_core.study import diagnoses, labelling, lesion_records, lesions, photos
 from tongue_ui.label import requests
 from tongue_ui.label.requests import Opened, Request
 from tongue_ui.label.wire import Json
@@ -35,6 +34,12 @@ def measure(at: Opened, sent: requests.Measure) -> None:
 def list_lesions(at: Opened, sent: requests.Lesions) -> Json:
     listed = reading_lesions.list_lesions(at.study, at.reading, at.photo, sent.with_matches)
     return {"lesions": list(map(_lesion_json, listed))}
+
+
+def list_choices(at: Opened, _: Request) -> Json:
+    """Asked for only when details are opened, since the types in use are gathered from the whole study."""
+    classes = diagnoses.study_diagnoses(at.study).classes
+    return {"lesionTypes": lesions.lesion_types(at.study), "sites": list(Site), "diagnoses": classes}
 
 
 def list_earlier(at: Opened, _: Request) -> Json:
@@ -80,7 +85,7 @@ def _earlier_json(at: Opened, earlier: CarriedLesion) -> Json:
         "visit": earlier.date,
         # A note is about its own visit.
         "details": replace(earlier.details, note=None).to_json(),
-        "outline": anchor and np.round(earlier.outline or (), 2).tolist(),
+        "outline": anchor and earlier.outline,
         "anchor": anchor,
     }
 

@@ -11,8 +11,6 @@ const SAME_CLICK_PIXELS = 6;
 const DOUBLE_CLICK_MS = 400;
 
 export class Boxing extends Tool {
-  // Called with a point inside each new outline.
-  onOutline = () => {};
   // Resolves when every drag and click so far is in the reading.
   answered = Promise.resolve();
   // The box, the clicks and the entries of each outline, by those entries' uids.
@@ -20,9 +18,9 @@ export class Boxing extends Tool {
   #waiting = [];
   #lastTap = 0;
 
-  constructor(stage, notify) {
+  constructor(stage, lesions, notify) {
     super(stage);
-    this.notify = notify;
+    Object.assign(this, { lesions, notify });
   }
 
   open(reading) {
@@ -112,6 +110,7 @@ export class Boxing extends Tool {
     const [left, top, right, bottom] = this.stage.view.box;
     const sight = Math.max(right - left, bottom - top);
     const clicks = click ? this.#withClick(earlier, click) : [];
+    const boxed = !earlier && reading === this.reading && this.lesions.boxes.find((each) => overlap(each, box) > SAME_BOX);
     let entries, anchor;
     try {
       // Not `reading.ask`: the outline is still wanted if the reader has gone on to the next photo.
@@ -121,16 +120,18 @@ export class Boxing extends Tool {
       anchor = found.anchor;
     } catch (error) {
       if (!wanted()) return;
-      this.notify(earlier ? error.message : `${error.message} The lesion is kept as a box.`);
-      if (earlier) return;
+      this.notify(earlier || boxed ? error.message : `${error.message} The lesion is kept as a box.`);
+      if (earlier || boxed) return;
       entries = [{ action: "box", points: corners }];
     }
     if (!wanted() || (earlier && earlier !== this.#prompt(reading))) return;
+    // An outline inside a lesion that was only boxed, as by an import, would not show.
+    if (boxed) reading.add({ action: "outline", label: this.stage.labels.unpainted, points: pixelCorners(boxed), width: 1 });
     const uids = entries.map((entry, place) => reading.add({ ...entry, replaces: place ? [] : (earlier?.uids ?? []) }));
     uids.forEach((uid, place) => {
       this.#prompts.set(uid, { box, clicks, uids: uids.slice(0, place + 1), entries: entries.slice(0, place + 1) });
     });
-    if (anchor && reading === this.reading) this.onOutline(anchor);
+    if (anchor && reading === this.reading) this.lesions.turnTo(anchor);
   }
 
   #withClick({ clicks, entries }, point) {
@@ -144,6 +145,11 @@ function isNear([x0, y0, x1, y1], [x, y]) {
   const [width, height] = [x1 - x0, y1 - y0];
   const beyond = Math.max(Math.abs(x - (x0 + x1) / 2) - width / 2, Math.abs(y - (y0 + y1) / 2) - height / 2);
   return beyond < Math.max(width, height);
+}
+
+// The centres of a box's corner pixels, between which an outline fills exactly the box.
+function pixelCorners([x0, y0, x1, y1]) {
+  return [[x0 + 0.5, y0 + 0.5], [x1 - 0.5, y0 + 0.5], [x1 - 0.5, y1 - 0.5], [x0 + 0.5, y1 - 0.5]];
 }
 
 // Intersection over union.

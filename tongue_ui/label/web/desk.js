@@ -32,11 +32,10 @@ export class Desk {
     const notify = (...notice) => this.panel.notify(...notice);
     this.help = new Help(root, this.stage, notify);
     this.corners = new Corners(this.stage);
-    this.boxing = new Boxing(this.stage, notify);
     this.ruler = new Ruler(this.stage, this.panel);
     this.lesions = new Lesions(this.stage, this.panel);
+    this.boxing = new Boxing(this.stage, this.lesions, notify);
     this.stage.aids = [this.lesions, this.corners, this.boxing, this.ruler];
-    this.boxing.onOutline = (point) => this.lesions.turnTo(point);
     this.#listen(root, signal);
     this.#ready = this.stage.surface.load(signal);
   }
@@ -273,7 +272,8 @@ export class Desk {
     // A patient's photo that was only diagnosed is still unpainted, and would come round again.
     this.#skipped[this.#sitting.patient ? "add" : "delete"](reading.photo.id);
     const news = `${this.details.title} is finished${painted || !reading.opinion ? "" : ", with a diagnosis only"}.`;
-    await this.#open(null, [reading.photo.id]);
+    // Going back to the patient would take the caveat off the screen unread.
+    await this.#open(caveat && this.#sitting.patient ? reading.photo.id : null, [reading.photo.id]);
     this.panel.notify(caveat ? `${news} ${caveat}` : news, caveat ? "warning" : "news");
   }
 

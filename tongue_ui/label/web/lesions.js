@@ -26,11 +26,12 @@ export class Lesions extends Tool {
 
   // What the buttons with these `data-command` names do.
   commands = {
-    openLesion: ({ place }) => {
+    openLesion: async ({ place }) => {
       const lesion = this.#listed[place];
+      if (!this.#open) this.form.offer(await this.reading.ask("choices"));
       this.#opened = lesion === this.#open ? null : lesion.anchor;
       this.#show();
-      if (this.#opened) this.panel.get("lesions").querySelector(".open").scrollIntoView({ block: "start" });
+      if (this.#opened) this.panel.get("lesions").querySelector(".open")?.scrollIntoView({ block: "start" });
     },
     sameLesion: ({ place }) => this.#match(this.#listed[place], this.#listed[place].match),
     otherLesion: async ({ place }) => {
@@ -62,7 +63,6 @@ export class Lesions extends Tool {
     [this.#listed, this.#earlier, this.#opened, this.#listedFor] = [[], [], null, null];
     this.#show();
     if (!reading) return;
-    this.form.offer(details);
     this.refresh = oneAtATime(() => this.#list(reading));
     if (details.hasOtherPhotos) this.#findEarlier(reading);
   }
@@ -78,6 +78,11 @@ export class Lesions extends Tool {
     }
     const brushing = this.#listedFor && this.reading.log.at(-1).action === "brush";
     this.pause = setTimeout(this.refresh, brushing ? PAUSE_MS : 0);
+  }
+
+  // Left, top, right and bottom of each lesion that is only boxed.
+  get boxes() {
+    return this.#listed.filter(({ isBox }) => isBox).map(({ box }) => box);
   }
 
   // An open panel follows the lesion that was just outlined.
