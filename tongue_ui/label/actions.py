@@ -35,7 +35,6 @@ def describe(at: Opened, _: Request) -> Json:
     if reading.adjudication:
         adjudication.begin(study, reading)
     sent_back = labelling.sent_back_comments(study, reading)
-    has_model = suggesting.suggesting_model(study) is not None
     blind = blinding.is_blind(study, reading)
     histology = None if blind else diagnoses.histology_of(study, photo.id)
     return {
@@ -44,8 +43,8 @@ def describe(at: Opened, _: Request) -> Json:
         "progress": "{:,} of {:,} painted".format(*queue.painted_counts(study)),
         "rules": study.setting("labelling_rules", ""),
         "sentBack": [asdict(each) for each in sent_back],
-        "modelAllowed": has_model and not sent_back,
-        "modelByDefault": has_model and labelling.model_helps_by_default(study, reading, photo),
+        "modelAllowed": not sent_back,
+        "modelByDefault": labelling.model_helps_by_default(study, reading, photo),
         "diagnoses": diagnoses.study_diagnoses(study).classes,
         "hasOtherPhotos": reading_lesions.has_other_photos(study, reading, photo),
         "histology": histology and asdict(histology),
