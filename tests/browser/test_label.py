@@ -85,8 +85,11 @@ def test_the_keys(unread, visit):
 
 
 def test_help_follows_strokes_and_is_recorded(unread, visit):
+    unread.write("UPDATE sides SET side = 'train'")
     tab, photo = visit(unread, "label", photo=1), get_photo(unread, 1)
     opened(tab)
+    # The finder has a suggestion before any stroke, in a study with no model.
+    expect(tab.locator("#accept-blue")).to_be_visible()
     drawn = synthetic_tongue(0, "cancer")[1]
     y, x = np.argwhere(drawn == Label.ABNORMAL).mean(axis=0)
     stroke(tab, photo, (x / photo.width, y / photo.height), keys="2")
@@ -101,11 +104,12 @@ def test_help_follows_strokes_and_is_recorded(unread, visit):
     press(tab, "a")
     finish(tab)
     (revision,) = list_revisions(unread, 1)
-    assert (revision.help, revision.accepted_unedited) == (("strokes",), True)
+    assert (revision.help, revision.accepted_unedited) == (("model",), False)
     assert (truth(unread) == drawn).mean() > 0.8
 
 
 def test_the_outline_fills_around_strokes_when_finishing_asks(unread, visit):
+    unread.write("UPDATE sides SET side = 'test'")
     tab, photo = visit(unread, "label", photo=1), get_photo(unread, 1)
     opened(tab)
     stroke(tab, photo, (0.5, 0.5), keys="2")

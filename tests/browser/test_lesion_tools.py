@@ -32,6 +32,8 @@ def two_visits(study):
     later = seen_again(pixels, patch, np.random.default_rng(0), strength=0.2)[0]
     for photo, date in ((pixels, "2025-01-14"), (later, "2025-04-15")):
         add_photo(study, encode_png(photo), f"{date}.png", ensure_patient(study, "A"), patch.shape, date=date)
+    # So that the finder suggests nothing.
+    study.write("UPDATE sides SET side = 'test'")
     return study
 
 

@@ -80,15 +80,14 @@ export class Help {
   }
 
   // What a suggestion would answer, or null if none is wanted: there is too little to go on, or the
-  // photo has been filled in and is being corrected.
+  // photo has been filled in or outlined and is being corrected.
   #question() {
     if (!this.#reading || !this.on.checked) return null;
     const done = this.#reading.painting;
     const finished = this.#reading.finished && done.length && !this.#reading.outbox.items.length;
     const painted = done.filter(({ label }) => label <= this.stage.labels.abnormal);
-    // A lesion that was outlined for the reader needs no second opinion, until they start on the green.
-    if (done.some(({ source }) => source) && !painted.some(({ label }) => label === this.stage.labels.normal)) return null;
-    if (finished || done.some(({ regions }) => regions) || !(this.model.checked || painted.length)) return null;
+    const filledIn = done.some(({ regions, source }) => regions || source);
+    if (finished || filledIn || !(this.model.checked || painted.length)) return null;
     return `${this.model.checked} ${this.lesionsOnly.checked} ${this.#reading.lastPaint?.uid}`;
   }
 
