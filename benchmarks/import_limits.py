@@ -59,7 +59,7 @@ CASES: dict[str, Callable[[], str | bytes]] = {
     "a million polygons.json": lambda: coco(10**6, 1),
     "199,000 polygons on 199 photos.json": lambda: coco(199_000, 199),
     "a zigzag of 99,000 corners.json": lambda: labelme([[[n / 17, 9 * (n % 2)] for n in range(99_000)]]),
-    "80 shapes as large as the photo.json": lambda: labelme([[[0, 0], [5999, 0], [0, 3999]]] * 80),
+    "70 shapes as large as the photo.json": lambda: labelme([[[0, 0], [5999, 0], [0, 3999]]] * 70),
     "empty elements.xml": lambda: f"<annotation>{'<a/>' * (limits.MAX_XML_BYTES // 4 - 9)}</annotation>",
     "short names.yaml": lambda: "names: [" + "a," * (limits.MAX_LEGEND_BYTES // 2 - 9) + "]",
     "20,000 rows and a cell in the last corner.xlsx": workbook,

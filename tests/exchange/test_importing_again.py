@@ -12,7 +12,9 @@ from tongue_core.study import diagnoses, erasing, imports, reassigning
 from tongue_core.study.cropping import crop_photo
 from tongue_core.study.lesions import lesions_of_photo
 from tongue_core.study.patient_details import details_of
+from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import select_photos, set_visit
+from tongue_core.study.readings import Reading, save_mask
 
 A, B, C = (camera_jpeg(seed) for seed in range(3))
 
@@ -168,3 +170,14 @@ def test_the_command_says_what_the_columns_mean_and_takes_others(study, tmp_path
         (patient, name) for name in ("scc", "scc", "healthy")
     ]
     assert vars(diagnoses.study_diagnoses(study)) == {"classes": ("scc", "healthy"), "referable": ("scc",)}
+
+
+def test_a_box_that_was_kept_only_as_paint_becomes_a_box_unless_it_was_corrected(study, bring):
+    bring({"a.jpg": A, "b.jpg": B}, patient="1")
+    painted, reader = np.zeros(labels().shape, np.uint8), ensure_reader(study, "Imported")
+    painted[36:60, 48:80] = 2
+    for photo_id, mask in ((1, painted), (2, painted), (2, labels())):
+        save_mask(study, Reading(photo_id, reader.id), mask, "import")
+    boxes = dict.fromkeys(("a.txt", "b.txt"), "0 0.5 0.5 0.25 0.25")
+    assert len(bring(boxes, labels="", classes={"0": "abnormal"}, rest="other").changes) == 1
+    assert [lesions_of_photo(study, one)[0].is_box for one in select_photos(study)] == [True, False]

@@ -252,6 +252,8 @@ def test_the_folder_that_predict_wrote_is_read_as_it_is(study, bring):
         "photos/a.jpg": A,
         "out/a.png": saved(pixels(9)),
         "out/a.json": json.dumps({"made_from": "x"}),
+        "out/cannot assess.png": saved(pixels(8)),
+        "out/cannot assess.json": json.dumps({"made_from": "x"}),
         "out/a_labels.png": label_pictures.write(answer, from_model=True),
     }
     plan = bring(files, "photos", labels="out", patient="1")

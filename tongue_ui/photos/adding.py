@@ -10,14 +10,13 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange import staging
 from tongue_core.exchange.importing import import_job
-from tongue_core.exchange.incoming.found import Scan
 from tongue_core.exchange.incoming.steps import Plan, Step
 from tongue_core.formats.sources import list_files
 from tongue_core.study import background
 from tongue_core.study.store import STAGING, Study
 from tongue_ui.photos.import_draft import Draft, Paths
 from tongue_ui.photos.import_pictures import show_labelled
-from tongue_ui.photos.import_questions import ask
+from tongue_ui.photos.import_questions import Asked, ask
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.typed_paths import typed_path
 
@@ -115,14 +114,14 @@ def _preview(study: Study, draft: Draft) -> None:
     with right, st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader("What this import will do", width="stretch", anchor=False)
-            ready = bool(asked and asked[2].steps and not asked[2].questions)
+            ready = bool(asked and asked.plan.steps and not asked.is_open)
             if st.button("Import", type="primary", disabled=not ready) and asked:
-                _start(study, draft, asked[0], asked[2])
+                _start(study, draft, asked.paths, asked.plan)
             if st.button("Cancel"):
                 staging.discard(study, draft.staged)
                 _close()
         if asked:
-            _show_plan(study, draft, *asked[1:])
+            _show_plan(study, draft, asked)
 
 
 def _start(study: Study, draft: Draft, paths: Paths, plan: Plan) -> None:
@@ -132,8 +131,9 @@ def _start(study: Study, draft: Draft, paths: Paths, plan: Plan) -> None:
     _close()
 
 
-def _show_plan(study: Study, draft: Draft, scan: Scan, plan: Plan) -> None:
-    if plan.questions:
+def _show_plan(study: Study, draft: Draft, asked: Asked) -> None:
+    scan, plan = asked.scan, asked.plan
+    if asked.is_open:
         st.info("Answer the questions on the left to go on.")
     if plan.steps or not plan.questions:
         st.write(plan.summary())
@@ -146,7 +146,7 @@ def _show_plan(study: Study, draft: Draft, scan: Scan, plan: Plan) -> None:
         ("Left out", plan.left_out),
     ):
         if lines:
-            with st.expander(f"{title} ({len(lines):,})", expanded=len(lines) <= 5):
+            with st.expander(f"{title} ({len(lines):,})", expanded=len(lines) <= 8):
                 # A table scrolls through thousands of lines at no cost, and plain text wraps.
                 if len(lines) > LISTED_LINES:
                     st.dataframe({title: lines}, hide_index=True)
@@ -155,7 +155,7 @@ def _show_plan(study: Study, draft: Draft, scan: Scan, plan: Plan) -> None:
     if plan.steps:
         rows = [_row(step) for step in plan.steps]
         used = [heading for heading in rows[0] if any(row[heading] for row in rows)]
-        st.dataframe(rows, hide_index=True, column_order=used, height=min(320, 38 + 35 * len(rows)))
+        st.dataframe(rows, hide_index=True, column_order=used, height=min(320, 37 + 35 * len(rows)))
 
 
 def _row(step: Step) -> dict[str, str | bool]:

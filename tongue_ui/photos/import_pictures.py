@@ -35,7 +35,9 @@ def show_labelled(study: Study, scan: Scan, plan: Plan, memo: Memo) -> None:
     stride = -(-len(labelled) // SHOWN)
     turn = st.session_state.get("import_pictures", 0)
     doubtful = [one for one in labelled if one.labels and one.labels.maybe_stored]
-    shown = list(dict.fromkeys([*doubtful[turn : turn + 1], *labelled[turn % stride :: stride]]))[:SHOWN]
+    shown = list(
+        dict.fromkeys([*doubtful[turn : turn + 1], *labelled[turn % stride :: stride], *labelled[:SHOWN]])
+    )[:SHOWN]
     patients = {step.found: step.patient for step in plan.steps}
     for column, found in zip(st.columns(SHOWN), shown, strict=False):
         assert found.annotation and found.labels

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -42,7 +43,18 @@ _WAYS_UP = {"As photo viewers show it": LabelsOn.UPRIGHT, "On the unturned pixel
 _DATE_ORDERS = {"1 February": DateOrder.DAY_FIRST, "2 January": DateOrder.MONTH_FIRST}
 
 
-def ask(study: Study, draft: Draft, *, to_keep: bool = True) -> tuple[Paths, Scan, Plan]:
+class Asked(NamedTuple):
+    paths: Paths
+    scan: Scan
+    plan: Plan
+
+    @property
+    def is_open(self) -> bool:
+        """A command keeps doubtful dates as text and says so. Here that note could be overlooked."""
+        return bool(self.plan.questions) or self.scan.doubtful_dates
+
+
+def ask(study: Study, draft: Draft, *, to_keep: bool = True) -> Asked:
     """Open questions come first, and what was understood is folded away below them.
 
     Photos that are only to be scored, and not `to_keep`, need no sides, reader or classes of their own.
@@ -72,7 +84,7 @@ def ask(study: Study, draft: Draft, *, to_keep: bool = True) -> tuple[Paths, Sca
         plan = replanned(choices)
         plan = replanned(_about_diagnoses(study, plan))
         plan = replanned(_about_the_whole(study, plan)) if to_keep else plan
-    return paths, draft.scan(study, paths, plan.choices), plan
+    return Asked(paths, draft.scan(study, paths, plan.choices), plan)
 
 
 def _about_files(study: Study, draft: Draft) -> tuple[Paths, ImportChoices]:

@@ -5,6 +5,7 @@ and an old table undoes nothing that has since been mended by hand.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from tongue_core.domain.patient_ids import id_key
 from tongue_core.exchange.import_choices import Rest
@@ -129,7 +130,9 @@ def _label_changes(study: Study, step: Step, reading: Reading, plan: Plan) -> It
         compared, key = step.found.labels_are_new, (reading, read_before, step.said[_labels_key(plan)])
         if key not in compared:
             new = plan.label_classes.reading(step.found.read_labels(study))
-            compared[key] = not readings.has_had(study, reading, new.mask, boxes=new.boxes, marks=new.marks)
+            had = partial(readings.has_had, study, reading, new.mask)
+            # Format 1 kept no boxes or types. They are added, unless the reader has worked on the mask since.
+            compared[key] = not (had(boxes=new.boxes, marks=new.marks) or (read_before > 1 and had()))
         step.labels = compared[key]
     if step.labels:
         leading = readings.painting_reading(study, reading.photo_id)

@@ -38,7 +38,7 @@ def files_in(study: Study, path: Path | None) -> list[SourceFile]:
     answers = {
         file.place.with_suffix(suffix)
         for file in files
-        if file.suffix == ".json" and file.place.with_name(f"{file.place.stem}_labels.png") in places
+        if file.suffix == ".json" and file.place.with_suffix(".png") in places
         if b'"made_from"' in file.read_up_to(limits.MAX_TEXT_BYTES)
         for suffix in (".json", ".png")
     }
