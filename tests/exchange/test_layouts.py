@@ -49,6 +49,13 @@ def voc(box, name=""):
     return f"<annotation><filename>{name}</filename>{found}</annotation>"
 
 
+def via_row(name, box):
+    shape = json.dumps({"name": "rect", "x": box[0], "y": box[1], "width": 32, "height": 24}).replace(
+        '"', '""'
+    )
+    return f'\n{name},"{shape}",{{}}'
+
+
 def lesions(study):
     """By photo, the box that is abnormal."""
     return {
@@ -132,8 +139,18 @@ def said(plan):
             "photos/b.jpg",
             {"labels/a.png": mask(LEFT), "labels/b.png": mask(RIGHT), "second_reading/a.png": mask(RIGHT)},
         ),
+        (
+            "a.jpg",
+            "b.jpg",
+            {
+                "via.csv": "#filename,region_shape_attributes,region_attributes"
+                + via_row("a.jpg", LEFT)
+                + "\na.jpg,{},{}"
+                + via_row("b.jpg", RIGHT)
+            },
+        ),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_each_label_finds_its_photo_and_none_is_taken_for_one(study, bring, first, second, others):
     plan = bring({first: A, second: B, **others}, **ANY)
@@ -198,6 +215,7 @@ def test_a_sets_own_names_outrank_a_file_outside_it(study, bring):
         ("set/test_images/a.jpg", "set/train2017/b.jpg", {}),
         ("held/a.jpg", "seen/b.jpg", {"data.yaml": "names: [x]\ntrain: ../seen\ntest: ./held"}),
         ("a.jpg", "b.jpg", {"ImageSets/Main/test.txt": "a\n", "ImageSets/Main/train.txt": "b\n"}),
+        ("test/a.jpg", "train/a.jpg", {"test.csv": "file,x\na.jpg,1", "train.csv": "file,x\na.jpg,2"}),
         ("a.jpg", "b.jpg", {"test.csv": "file\na.jpg", "train.csv": "file\nb.jpg"}),
         (
             "a.jpg",
@@ -210,6 +228,7 @@ def test_a_set_keeps_its_own_sides(bring, tested, trained, others):
     files = {tested: A, trained: B, **others}
     plan = bring(files, dry_run=True, **ANY)
     assert {step.found.name: step.side for step in plan.steps} == {tested: "test", trained: "train"}
+    assert not plan.refused
     assert not any(step.side for step in bring(files, dry_run=True, no_sides=True, **ANY).steps)
 
 

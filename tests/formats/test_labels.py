@@ -204,6 +204,9 @@ def test_other_tools_greens_and_blues_are_not_ours():
         assert asked(saved(np.uint8([(0, 0, 0), colour])[LESION])) == [name]
     only_green = saved(PURE[LESION])
     assert (asked(only_green), asked(only_green, classes={"*": "abnormal"})) == ([], ["green"])
+    assert asked(saved(np.uint8([(0, 0, 0), (255, 0, 0), (0, 255, 0)])[MASK]), classes={"*": "abnormal"}) == [
+        "green"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,8 @@ def _from_table(file: SourceFile) -> list[Annotation] | None:
         table = read_table(file.read(MAX_TEXT_BYTES), file.name)
     except NoFileColumn:
         return None
+    if via.recognises_table(table):
+        return via.read_table(table)
     return box_tables.read(table) if box_tables.recognises(table) else None
 
 

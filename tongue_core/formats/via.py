@@ -1,5 +1,6 @@
-"""VGG Image Annotator 1 and 2: a saved project, or its export of annotations as JSON."""
+"""VGG Image Annotator 1 and 2: a saved project, or its export of annotations as JSON or CSV."""
 
+import json
 import math
 from collections.abc import Iterator
 from functools import partial
@@ -10,6 +11,7 @@ import numpy as np
 from tongue_core.formats import limits, shapes
 from tongue_core.formats.annotations import Annotation, Size, tidy_class
 from tongue_core.formats.shapes import Shape
+from tongue_core.formats.tables import Table
 
 _CLASS_ATTRIBUTES = ("class", "label", "category", "type", "name")
 
@@ -27,6 +29,21 @@ def read(document: dict[str, Any], source: str) -> list[Annotation]:
         read_shapes = shapes.reader(where, partial(_shapes, entry["regions"]))
         found.append(Annotation(where, read_shapes, str(entry["filename"]), one_of_many=True))
     return found
+
+
+def recognises_table(table: Table) -> bool:
+    return "region_shape_attributes" in table.headings
+
+
+def read_table(table: Table) -> list[Annotation]:
+    entries: dict[str, Any] = {}
+    for _, cells in table.lines:
+        row = dict(zip(table.headings, cells, strict=False))
+        entry = entries.setdefault(cells[0], {"filename": cells[0], "regions": []})
+        if shape := json.loads(row["region_shape_attributes"]):
+            attributes = json.loads(row.get("region_attributes", "{}"))
+            entry["regions"].append({"shape_attributes": shape, "region_attributes": attributes})
+    return read(entries, table.name)
 
 
 def _entries(document: dict[str, Any]) -> list[dict[str, Any]]:

@@ -62,17 +62,14 @@ class LabelClasses:
             meant = [name] if name in (*names, ANY_NAME) else [one for alias, one in aliases if alias == name]
             chosen |= dict.fromkeys(meant, CLASS_WORDS[tidy_class(word)])
         any_other = chosen.pop(ANY_NAME, None)
-        # Someone who expects lesions, of labels that are only green, has a tool that drew them green.
-        if any_other is Label.ABNORMAL and {
-            name for name in names if labels.get(name) != Label.UNPAINTED
-        } == {"green"}:
-            any_other = None
+        # Someone who expects lesions, of labels that have no blue, may have a tool that drew them green.
+        if any_other is Label.ABNORMAL and "blue" not in names:
             del labels["green"]
         labels |= chosen
         if any_other is not None:
             # What surrounds most pictures is likelier their background than a lesion, so it is asked about.
             backdrops = Counter(one.backdrop for one in summaries if len(one.names) > 1)
-            inside = (name for name in names if 2 * backdrops[name] <= len(summaries))
+            inside = (name for name in names - {"green"} if 2 * backdrops[name] <= len(summaries))
             labels = {**dict.fromkeys(inside, any_other), **labels}
         in_use = {labels.get(name) for name in names}
         lesions_only = Label.NORMAL not in in_use and Label.UNPAINTED in in_use and len(in_use) > 1

@@ -9,12 +9,12 @@ from tongue_core.exchange.import_choices import ImportChoices
 from tongue_core.exchange.incoming.found import Found, Scan, either
 from tongue_core.exchange.incoming.matching import NameIndex, Whereabouts
 from tongue_core.exchange.incoming.names import side_in
-from tongue_core.formats import box_tables
+from tongue_core.formats import box_tables, via
 from tongue_core.formats.legends import is_legend
 from tongue_core.formats.limits import MAX_TEXT_BYTES
 from tongue_core.formats.photo_tables import FURTHER, IGNORED, Row, Rows, column_meanings, is_guess, read_rows
 from tongue_core.formats.sources import SourceFile, list_files
-from tongue_core.formats.tables import TABLE_SUFFIXES, NoFileColumn, letters, read_table
+from tongue_core.formats.tables import TABLE_SUFFIXES, NoFileColumn, Table, letters, read_table
 from tongue_core.study.diagnoses import merged_classes, study_diagnoses
 from tongue_core.study.store import Study
 
@@ -38,17 +38,8 @@ def read_tables(
     for file in chosen if given or not choices.no_table else []:
         try:
             table = read_table(file.read(MAX_TEXT_BYTES), file.name)
-            if not given and lesion_table.recognises(table):
-                continue
             meanings = column_meanings(table, choices.columns, classes)
-            if (
-                not given
-                and box_tables.recognises(table)
-                and set(meanings.values()) <= {"file", IGNORED, FURTHER}
-            ):
-                continue
-            # An export's lesions.csv names the same files, with a row for each lesion.
-            if not given and {"lesion", "area_pixels"} <= meanings.keys():
+            if not given and _lists_shapes(table, meanings):
                 continue
             scan.tables[file.name] = file.place
             scan.columns |= meanings
@@ -67,6 +58,8 @@ def read_tables(
 def pair_rows(scan: Scan, tables: list[PhotoTable], index: NameIndex[Found], *, given: bool) -> None:
     for table in tables:
         name, where = table.file.name, Whereabouts() if given else Whereabouts.of(table.file)
+        side = side_in(table.file.place.stem) if len(tables) > 1 else None
+        where = where.within(hints=[side or ""])
         paired = [(row, index.for_row(row.fields.get("file", ""), where)) for row in table.rows.rows]
         if not any(matches for _, matches in paired):
             sentence = f"No row of {name} names one of these photos: check its file column."
@@ -81,7 +74,7 @@ def pair_rows(scan: Scan, tables: list[PhotoTable], index: NameIndex[Found], *, 
         )
         for row, matches in paired:
             if len(matches) == 1:
-                matches[0].side = matches[0].side or side_in(table.file.place.stem * (len(tables) > 1))
+                matches[0].side = matches[0].side or side
                 _give(scan, row, matches[0])
             elif matches:
                 scan.refused.append(
@@ -93,6 +86,12 @@ def pair_rows(scan: Scan, tables: list[PhotoTable], index: NameIndex[Found], *, 
                 scan.left_out.append(f"{row.where} names no file.")
 
 
+def _lists_shapes(table: Table, meanings: dict[str, str]) -> bool:
+    """Such a table names the same files, but has a row for each shape. One of boxes may name patients too."""
+    only_boxes = box_tables.recognises(table) and set(meanings.values()) <= {"file", IGNORED, FURTHER}
+    return only_boxes or via.recognises_table(table) or lesion_table.recognises(table)
+
+
 def _give(scan: Scan, row: Row, found: Found) -> None:
     """Two rows for one photo may add to each other, and must not disagree."""
     first = found.row or row
@@ -101,7 +100,7 @@ def _give(scan: Scan, row: Row, found: Found) -> None:
         scan.refused.append(f"{row.where} {row.fault}.")
         found.facts = None
     elif any(said.get(heading, value) != value for heading, value in says.items()):
-        scan.refused.append(f"{row.where} and {first.where} differ about {found.name}: keep one.")
+        scan.refused.append(f"{row.where} and {first.where} differ about {found.name}: keep one row.")
         found.facts = None
     else:
         found.row = replace(first, fields=first.fields | row.fields, further=first.further | row.further)
