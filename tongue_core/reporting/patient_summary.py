@@ -15,7 +15,7 @@ from tongue_core.study.people import Patient, get_patient, get_reader
 from tongue_core.study.photos import Photo
 from tongue_core.study.readings import painting_reading
 from tongue_core.study.store import Study
-from tongue_core.study.stored_answers import load_answer
+from tongue_core.study.stored_answers import answer_to_show
 from tongue_core.study.visits import Visit, patient_visits, written_day
 
 
@@ -119,10 +119,7 @@ def stored_summaries(study: Study, photo: Photo, reader_id: int | None) -> dict[
     found = {}
     for kind in Kind:
         for model in list_models(study, kind):
-            answer = load_answer(study, model, photo.id, out_of_fold=True) or load_answer(
-                study, model, photo.id
-            )
-            if answer:
+            if answer := answer_to_show(study, model, photo.id):
                 found[model.name] = summarise_answer(answer, model)
                 break
     return found if found and blinding.answers_allowed(study, reader_id, [photo.id]) else {}

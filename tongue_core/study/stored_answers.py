@@ -71,6 +71,16 @@ def load_answer(study: Study, model: Model, photo_id: int, *, out_of_fold: bool 
     return unpack(tuple(rows[0])) if rows else None
 
 
+def answer_to_show(study: Study, model: Model, photo_id: int) -> Answer | None:
+    """Out of fold if there is one. Never one from format 1, which may say normal over a lesion."""
+    rows = study.rows(
+        """SELECT answer, arrays FROM predictions WHERE model_id = ? AND photo_id = ?
+           AND out_of_fold IN (0, 1) AND NOT unreviewed ORDER BY out_of_fold DESC""",
+        (model.id, photo_id),
+    )
+    return unpack(tuple(rows[0])) if rows else None
+
+
 def answered_photo_ids(study: Study, model: Model, *, out_of_fold: bool = False) -> set[int]:
     rows = study.rows(
         "SELECT photo_id FROM predictions WHERE model_id = ? AND out_of_fold = ?", (model.id, out_of_fold)
