@@ -48,6 +48,8 @@ def start_and_ask(browser: Browser, study: Path) -> tuple[dict[str, float], floa
 
 def main(data: Path, starts: int, scratch: Path) -> None:
     os.environ["TONGUEMAP_HOME"] = str(scratch / "home")
+    # An installed copy keeps its compiled modules from one start to the next.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     measure("tongue_core", "import", scratch / "study", data / "lesions" / "lesion00.jpg", "--patient", "P1")
     b = measure_b()
     with chromium() as browser:

@@ -1,6 +1,7 @@
 """`tonguemap app` as a double click runs it, with a browser that only notes what it is asked to open."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -19,7 +20,8 @@ from tongue_core.runtime.paths import data_folder
 from tongue_core.runtime.processes import child_environment
 
 APP = """
-import pathlib, sys, webbrowser
+import pathlib, signal, sys, webbrowser
+signal.signal(signal.SIGINT, signal.default_int_handler)
 webbrowser.open = pathlib.Path(sys.argv[1]).write_text
 from tongue_core.cli import main
 main(["app", *sys.argv[2:]])
@@ -59,8 +61,11 @@ def test_it_opens_a_browser_once_each_click_and_comes_back_where_it_was(tmp_path
     assert link in console
     assert "treamlit" not in console
 
-    with started(noted, port):
+    with started(noted, port) as process:
         assert link in page.read_text()
+        if os.name != "nt":
+            process.send_signal(signal.SIGINT)
+            assert process.wait() == 0
 
 
 def test_a_port_in_use_is_named():

@@ -1,9 +1,8 @@
 """`tonguemap app`."""
 
 import os
-import runpy
 import socket
-import sys
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -53,8 +52,12 @@ def _serve(port: int | None, no_browser: bool) -> None:
         STREAMLIT_BROWSER_GATHER_USAGE_STATS="false",
         STREAMLIT_SERVER_HEADLESS=str(no_browser),
     )
-    sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *([f"--server.port={port}"] if port else [])]
-    runpy.run_module("streamlit", run_name="__main__")
+    from streamlit.web.cli import main as streamlit  # nothing else in the engine needs it
+
+    arguments = ["run", str(APP_FOLDER / "app.py"), *([f"--server.port={port}"] if port else [])]
+    # Ctrl+C is the way to stop it, and no failure.
+    with suppress(click.Abort):
+        streamlit.main(arguments, "streamlit", standalone_mode=False)
 
 
 def _is_free(port: int) -> bool:
