@@ -20,7 +20,14 @@ standing = queue.standing(study, reader.id if reader else None)
 if standing.excluded and not standing.photos:
     stop_with_next_step("Every photo of this study is excluded. Include some again, or add more.", "photos")
 if not standing.photos:
-    stop_with_next_step("This study has no photos yet. Add some to begin.", "photos")
+    st.info("This study has no photos yet. There are three ways to begin.")
+    for name, words in (
+        ("patient", "Add one patient's photos, to measure their lesions. **Go to Patient**"),
+        ("photos", "Bring in a whole folder, with any labels that it has. **Go to Photos**"),
+        ("point_map", "Try the lesion finder on a photo, and keep nothing. **Go to Point map**"),
+    ):
+        st.page_link(page(name), label=words)
+    st.stop()
 
 first, *others = next_steps(study, standing)
 with st.container(border=True, width=760):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,7 @@ def test_the_finder_outlines_and_refers_uploads_in_an_empty_study(study, visit):
 
     open_page(tab, "Screening")
     expect(tab.get_by_text("does not say what kind it is")).to_be_visible()
+    expect(tab.get_by_role("radio", name="Upload")).to_be_checked()
     upload(tab, {"healthy.jpg": encode_jpeg(healthy), "cut.jpg": b"cut short"})
     expect(tab.get_by_text("need a clinician")).to_contain_text("2 of 3")
     expect(notice).to_contain_text("cut.jpg is cut short")
@@ -49,6 +51,8 @@ def test_the_finder_outlines_and_refers_uploads_in_an_empty_study(study, visit):
     settle(tab)
     assert "normal" not in tab.get_by_test_id("stMain").inner_text().lower()
 
+    open_page(tab, "Point map")
+    expect(tab.get_by_role("combobox", name="Photo")).to_have_value(re.compile("healthy"))
     press(tab, "Clear 3")
-    expect(tab.get_by_text("Choose a photo, or upload")).to_be_visible()
+    expect(tab.get_by_text("Choose or upload a photo")).to_be_visible()
     assert not has_photos(study)

@@ -32,7 +32,7 @@ def render(subject: Subject, model: AnyModel) -> None:
         st.info("This is the first map. Looking closely at each finding…", icon="spinner")
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         layers = {
-            layer: st.toggle(label, shown, key=f"show_{layer}", persist_state="session", help=meaning)
+            layer: st.toggle(label, shown, key=f"show_{layer}", help=meaning)
             for layer, label, shown, meaning in (
                 ("lesions", "Outlines", True, None),
                 ("dots", "Dots", True, None),

@@ -8,6 +8,7 @@ from tongue_core.errors import TongueMapError
 from tongue_core.jobs.predicting import AnyModel
 from tongue_core.reporting.answer_summaries import Summary, unassessed, urgency_csv
 from tongue_core.runtime.error_log import explain
+from tongue_ui.widgets.pickers import keep_chosen
 from tongue_ui.widgets.subjects import Subject
 from tongue_ui.widgets.text import plain
 
@@ -20,15 +21,19 @@ def choose(subjects: Sequence[Subject], model: AnyModel) -> Subject:
         st.write(f"**{sum(summary.refer for _, summary in screened)} of {len(screened)}** need a clinician.")
         table = urgency_csv((subject.name, summary) for subject, summary in screened)
         st.download_button("CSV", table, "screening.csv", icon=":material/download:", on_click="ignore")
+    labels = [
+        f"**{number}. {summary.headline}:** {plain(subject.title)}"
+        for number, (subject, summary) in enumerate(screened, 1)
+    ]
     place = st.container(height=LIST_HEIGHT).radio(
         "Photos by urgency",
         range(len(screened)),
-        format_func=lambda place: f"**{screened[place][1].headline}:** {plain(screened[place][0].title)}",
+        format_func=labels.__getitem__,
         captions=[plain(summary.detail) for _, summary in screened],
         key=f"urgency_{hash(tuple(subject.question(model) for subject in subjects))}",
-        persist_state="session",
         label_visibility="collapsed",
     )
+    keep_chosen(subjects, screened[place][0])
     return screened[place][0]
 
 

@@ -16,6 +16,7 @@ from tongue_core.study.photos import Photo, count_photos, get_photo, has_photos,
 from tongue_core.study.splits import Side
 from tongue_core.study.store import Study
 from tongue_ui.session import current_reader_id
+from tongue_ui.widgets.remembered import remembered
 from tongue_ui.widgets.subjects import Subject
 
 LISTED_PHOTOS = 200
@@ -27,8 +28,10 @@ def pick_model(study: Study, kind: Kind) -> AnyModel:
     """The study's newest by default, and the built-in finder until it has one."""
     models: dict[str, AnyModel] = {model.name: model for model in list_models(study, kind)}
     models[f"{FINDER.name} (built in)"] = FINDER
-    key = f"model_{kind}_{hash(tuple(models))}"
-    return models[st.selectbox("Model", list(models), key=key, persist_state="session")]
+    names = list(models)
+    choice = remembered(f"model_{kind}_{hash(tuple(names))}", names[0])
+    st.selectbox("Model", names, names.index(choice.value), **choice.wiring)
+    return models[choice.value]
 
 
 def pick_subjects(study: Study, model: AnyModel, *, many: bool = False) -> list[Subject]:
@@ -38,55 +41,58 @@ def pick_subjects(study: Study, model: AnyModel, *, many: bool = False) -> list[
     """
     if (wanted := st.query_params.pop("photo", "")).isdecimal():
         _open_on(study, get_photo(study, int(wanted[:18])))
-    if "photo_source" not in st.session_state:
-        st.session_state["photo_source"] = STUDY if has_photos(study) else UPLOAD
-    source = st.segmented_control(
-        "Photo from", SOURCES, required=True, key="photo_source", persist_state="session", width="stretch"
+    source = remembered("photo_source", STUDY if has_photos(study) else UPLOAD)
+    st.segmented_control(
+        "Photo from", SOURCES, default=source.value, required=True, width="stretch", **source.wiring
     )
-    return _uploads(study) if source == UPLOAD else _pick_photos(study, model.split, many)
+    return _uploads(study) if source.value == UPLOAD else _pick_photos(study, model.split, many)
 
 
 def pick_one(subjects: Sequence[Subject]) -> Subject | None:
     """Of several uploads, the first of the latest to arrive is shown first."""
     if len(subjects) < 2:
         return next(iter(subjects), None)
-    place = _step_through(range(len(subjects)), lambda place: subjects[place].title, "asked_upload", 0)
-    return subjects[place or 0]
+    titles = [f"{number}. {subject.title}" for number, subject in enumerate(subjects, 1)]
+    return subjects[_step_through(range(len(titles)), titles.__getitem__, "asked_upload", 0) or 0]
+
+
+def keep_chosen(subjects: Sequence[Subject], chosen: Subject) -> None:
+    """What is chosen from Screening's list is what Point map opens on."""
+    slot = "asked_photo" if chosen.photo else "asked_upload"
+    remembered(slot).set(chosen.photo.id if chosen.photo else subjects.index(chosen))
 
 
 def _open_on(study: Study, photo: Photo) -> None:
     """Next then goes through the patient's other photos, if the list can hold them all."""
     fits = count_photos(study, of_patient(photo.patient_id)) <= LISTED_PHOTOS
     search = get_patient(study, photo.patient_id).study_id if fits else photo.study_id
-    st.session_state.update(photo_source=STUDY, photo_search=search, asked_photo=photo.id)
+    for slot, value in (("photo_source", STUDY), ("photo_search", search), ("asked_photo", photo.id)):
+        remembered(slot).set(value)
 
 
 def _step_through(
     options: Sequence[Choice], describe: Callable[[Choice], str], slot: str, first: Choice | None
 ) -> Choice | None:
     """A list of photos with Previous and Next. The choice is kept in the session under `slot`."""
-    if st.session_state.get(slot) not in options:
-        st.session_state[slot] = first
-    chosen = st.selectbox(
-        "Photo", options, None, describe, key=slot, persist_state="session", placeholder="Choose a photo"
-    )
-    place = -1 if chosen is None else options.index(chosen)
+    choice = remembered(slot, first)
+    if choice.value not in options and choice.value != first:
+        choice.set(first)
+    place = -1 if choice.value is None else options.index(choice.value)
+    index = None if choice.value is None else place
+    st.selectbox("Photo", options, index, describe, placeholder="Choose a photo", **choice.wiring)
     for column, label, to in zip(st.columns(2), ("Previous", "Next"), (place - 1, place + 1), strict=True):
         possible = 0 <= to < len(options)
-        change = {slot: options[to]} if possible else {}
-        column.button(
-            label, on_click=st.session_state.update, args=(change,), disabled=not possible, width="stretch"
-        )
-    return chosen
+        wanted = options[to] if possible else None
+        column.button(label, on_click=choice.set, args=(wanted,), disabled=not possible, width="stretch")
+    return choice.value
 
 
 def _pick_photos(study: Study, split: str, many: bool) -> list[Subject]:
     """A test patient's photo is answered only when it is chosen by itself."""
-    search = st.text_input(
-        "Find a photo", placeholder="Patient, file or lesion", key="photo_search", persist_state="session"
-    )
+    search = remembered("photo_search", "")
+    st.text_input("Find a photo", search.value, placeholder="Patient, file or lesion", **search.wiring)
     reader_id = current_reader_id()
-    wanted = searching(study, search, reader_id)
+    wanted = searching(study, search.value, reader_id)
     found = select_photos(study, wanted, split=split, order=Order.TEST_LAST, limit=LISTED_PHOTOS)
     hidden = hidden_from(study, reader_id, [photo.id for photo in found])
     subjects = {
@@ -95,8 +101,8 @@ def _pick_photos(study: Study, split: str, many: bool) -> list[Subject]:
     open_ids = [photo.id for photo in found if photo.side is not Side.TEST]
     if many and len(open_ids) > 1:
         note = f"Of the first {LISTED_PHOTOS} photos found, without test patients."
-        label, key = f"List {len(open_ids)} by urgency", f"list_{hash(tuple(open_ids))}"
-        if st.toggle(label, key=key, help=note, persist_state="session"):
+        listed = remembered(f"list_{hash(tuple(open_ids))}", False)
+        if st.toggle(f"List {len(open_ids)} by urgency", listed.value, help=note, **listed.wiring):
             return [subjects[photo_id] for photo_id in open_ids]
     first = next(iter(open_ids), None)
     chosen = _step_through(list(subjects), lambda photo_id: subjects[photo_id].title, "asked_photo", first)
@@ -104,8 +110,9 @@ def _pick_photos(study: Study, split: str, many: bool) -> list[Subject]:
 
 
 def _title(photo: Photo, hidden: bool) -> str:
-    side = " · test patient" if photo.side is Side.TEST else ""
-    return f"{photo.study_id if hidden else photo.name} · {photo.patient}{side}"
+    """With the study id, since a list tells its entries apart by their words, and file names repeat."""
+    names = [photo.study_id, photo.patient] if hidden else [photo.name, photo.patient, photo.study_id]
+    return " · ".join(["Test patient", *names] if photo.side is Side.TEST else names)
 
 
 def _uploads(study: Study) -> list[Subject]:
@@ -122,7 +129,7 @@ def _uploads(study: Study) -> list[Subject]:
         width=135 if uploads else "stretch",
     )
     if files:
-        st.session_state["asked_upload"] = len(uploads)
+        remembered("asked_upload").set(len(uploads))
         added = (Subject.of_upload(study, file.name, file.getvalue()) for file in files)
         uploads.update({(upload.name, upload.key): upload for upload in added})
         st.session_state["uploader_turn"] += 1  # A new key empties the uploader.
