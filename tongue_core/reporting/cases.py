@@ -15,6 +15,7 @@ from tongue_core.evaluation.screening_cases import ScreeningCases
 from tongue_core.metrics.regions import Overlap
 from tongue_core.reporting.lesion_marks import draw_lesions
 from tongue_core.reporting.overlays import draw_mask
+from tongue_core.study.imports import has_burned_in_text
 from tongue_core.study.models import Kind
 from tongue_core.study.photos import Photo, get_photo, load_pixels
 from tongue_core.study.readings import load_mask
@@ -70,7 +71,8 @@ def outcome(one: Results) -> str:
 
 def _case(study: Study, one: Results) -> Case:
     photo = get_photo(study, int(one.photos[0]))
-    pictures = _pictures(study, one, photo) if photo.consented and not photo.excluded else {}
+    publishable = photo.consented and not photo.excluded and not has_burned_in_text(study, photo)
+    pictures = _pictures(study, one, photo) if publishable else {}
     return Case(
         photo.study_id, outcome(one), {name: encode_jpeg(pixels) for name, pixels in pictures.items()}
     )
