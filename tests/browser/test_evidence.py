@@ -127,6 +127,8 @@ def test_a_plotted_point_opens_its_photo_under_one_zoom_and_keys_walk_the_queue(
     tab.wait_for_url(re.compile("model=earlier"))
     tab.reload()
     expect(tab.get_by_role("rowheader")).to_have_text(["earlier"])
+    press(tab, "Metrics", "link")
+    expect(figure(tab, "Abnormal IoU")).to_have_text("1.00")
 
 
 def test_the_test_patients_open_only_on_request_and_lead_to_a_frozen_analysis_and_a_report(clinic, visit):

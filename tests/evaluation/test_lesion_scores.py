@@ -83,7 +83,7 @@ def test_lesions_are_found_by_the_answers_own_list_even_between_the_dots(clinic)
     assert [small[name].value for name in ("found", "found_by_dots", "iou")] == [0.5, 0, 0.5]
     assert summarise(results)["all_lesions"]["findings_on_a_lesion"].value == 0.5
     assert plain_result(results).endswith(
-        "found 1 of the 2 lesions, and marked 1 of the 1 photo without one."
+        "found 1 of the 2 lesions, and marked 1 of the 1 photo with no lesion."
     )
 
 

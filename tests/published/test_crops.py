@@ -37,10 +37,11 @@ def test_maps_a_photo_of_a_patient_that_it_never_learned_from(trained):
 
 
 def test_a_loaded_model_gives_the_same_dots(trained):
-    prediction = crops.load(trained.parameters).predict(example(0).picture, NO_CACHE)
-    assert prediction.reason is None
+    answer = crops.load(trained.parameters).predict(example(0).picture, NO_CACHE)
+    assert answer.reason is None
+    assert len(answer.lesions) == len(trained.out_of_fold["photo0"].lesions) > 0
     np.testing.assert_allclose(
-        prediction.dot_probabilities, trained.out_of_fold["photo0"].dot_probabilities, atol=1e-4
+        answer.dot_probabilities, trained.out_of_fold["photo0"].dot_probabilities, atol=1e-4
     )
 
 

@@ -17,6 +17,7 @@ EXAMPLES = [
     ScreeningExample(Picture.of(synthetic_tongue(n, name)[0], f"photo{n}"), n, n % 5, n >= 12, name)
     for n, name in enumerate(DIAGNOSES)
 ]
+EXAMPLES[18] = replace(EXAMPLES[18], picture=Picture.of(EXAMPLES[18].picture.load(None) // 10, "photo18"))
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +48,13 @@ def test_tells_the_classes_apart_on_validation_patients(trained):
 def test_a_loaded_model_gives_the_same_answer_with_a_map_for_each_class(trained, model):
     answer, maps = model.explain(EXAMPLES[12].picture, NO_CACHE)
     assert answer.probabilities == pytest.approx(trained.out_of_fold["photo12"].probabilities, abs=1e-3)
-    assert list(maps) == ["cancer", "normal"]
+    assert list(maps) == ["lesion", "cancer", "normal"]
     assert (maps["cancer"].shape, maps["cancer"].max()) == ((7, 7), 1)
+
+
+def test_a_photo_that_is_turned_away_in_use_is_turned_away_out_of_fold(trained, model):
+    assert trained.out_of_fold["photo18"].reason == model.predict(EXAMPLES[18].picture, NO_CACHE).reason
+    assert "too dark" in trained.out_of_fold["photo18"].reason
 
 
 def test_a_blank_picture_is_turned_away(model):

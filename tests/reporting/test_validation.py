@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from safetensors import safe_open
+from streamlit.testing.v1 import AppTest
 
 from tests.clinic import MARKER, SHAPE, all_bytes, labels, run, write_files, write_set
 from tests.evaluation.made_up import add_model, add_patients, region_answer, screening_answer
@@ -16,7 +17,9 @@ from tongue_core.exchange.model_files import export_model
 from tongue_core.jobs import predicting
 from tongue_core.reporting.validation import validation_job
 from tongue_core.runtime.paths import data_folder
+from tongue_core.study import background
 from tongue_core.study.models import Kind
+from tongue_core.study.photos import count_photos
 from tongue_core.study.scoring_log import scorings_of
 
 UNLIKE = "It is unlike the photos that this model learned from."
@@ -94,7 +97,7 @@ def test_a_region_model_is_scored_on_healthy_photos_too_and_the_rest_are_counted
     answering(monkeypatch, map(region_answer, (labels(0), labels(1), np.ones(SHAPE, np.uint8))))
     assert run("validate", path, tmp_path / "abroad", "--out", tmp_path / "report.html") == 1
     printed = capsys.readouterr()
-    assert "found 1 of the 2 lesions, and marked 1 of the 1 photo without one" in printed.out
+    assert "found 1 of the 2 lesions, and marked 1 of the 1 photo with no lesion" in printed.out
     assert (
         "for want of a label: 1 photo. Could not be read: 1 file." in printed.out
         and "broken.jpg" in printed.err
@@ -125,3 +128,28 @@ def test_a_studys_own_photos_are_no_external_validation(home, tmp_path):
     with pytest.raises(TongueMapError, match="already has 2 of those photos"):
         validation_job(home, "model", [str(photos), str(table), None], {}, str(tmp_path / "report.html"))
     assert not list(home.folder.glob("staging/*"))
+
+
+def test_the_page_goes_from_a_folder_to_the_report(home, tmp_path, monkeypatch):
+    def script(folder):
+        from tongue_core.study.models import get_model
+        from tongue_core.study.store import Study
+        from tongue_ui.metrics.validation import render
+
+        study = Study.open(folder)
+        render(study, get_model(study, "model"))
+
+    add_model(home, Kind.SCREENING, "model")
+    write_set(tmp_path / "abroad", 4)
+    answering(monkeypatch, map(screening_answer, ("cancer", "normal") * 2))
+    said = []
+    monkeypatch.setattr(background, "start", lambda *job, **given: said.append(job[-1](home, **given)))
+    page = AppTest.from_function(script, args=(home.folder,), default_timeout=60).run()
+    page.text_input[0].set_value(str(tmp_path / "abroad"))
+    page.button[0].click().run()
+    assert "With a diagnosis: **4**" in page.markdown[0].value
+    page.text_input[0].set_value(str(tmp_path / "report.html"))
+    next(button for button in page.button if button.label == "Validate").click().run()
+    assert "On 4 photos of 4 patients, the model referred 2 of the 2" in said[0]
+    assert "At home" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert count_photos(home) == 12 and not list(home.folder.glob("staging/*"))

@@ -12,7 +12,5 @@ def about_healthy_photos(study: Study, results: Results) -> str | None:
     if results.sample is not Sample.TRAINING:
         return None
     marked, photos = marks_on_healthy(study, results.model)
-    sentence = (
-        f"It also marked {marked:,} of the {counted(photos, 'photo')} diagnosed normal and not painted."
-    )
+    sentence = f"It marked {marked:,} of the {counted(photos, 'photo')} diagnosed normal and not painted."
     return sentence if photos else None

@@ -122,8 +122,11 @@ def _findings(answer: RegionAnswer, pixels: Mask, photo: Photo) -> Sequence[Foun
     if answer.outlined_on:
         return answer.lesions
     shape, abnormal = (photo.height, photo.width), pixels == Label.ABNORMAL
-    scale = np.divide(shape, pixels.shape)[::-1]
-    own = [FoundLesion(tuple(map(tuple, one.outlines[0] * scale)), 1) for one in outlined_lesions(pixels)]
+    down, across = np.divide(shape, pixels.shape)
+    own = [
+        FoundLesion(tuple((x * across, y * down) for x, y in one.outlines[0]), 1)
+        for one in outlined_lesions(pixels)
+    ]
     return own + [
         one for one in answer.lesions if not abnormal[fill_outlines([one.outline], shape, pixels.shape)].any()
     ]

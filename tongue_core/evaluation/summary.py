@@ -124,7 +124,7 @@ def plain_result(results: Results) -> str:
         found, marked = (summary["all_lesions"][name] for name in ("found", "marked_without_lesion"))
         deeds = [
             found.count and f"found {found.hits:,} of the {counted(found.count, 'lesion')}",
-            marked.count and f"marked {marked.hits:,} of the {counted(marked.count, 'photo')} without one",
+            marked.count and f"marked {marked.hits:,} of the {counted(marked.count, 'photo')} with no lesion",
         ]
     elif summary["referral"]:
         deeds = [_referrals(summary)]

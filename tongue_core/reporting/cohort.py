@@ -115,7 +115,9 @@ def cohort_table(study: Study, results: Results, training: Results | None, colum
         groups = public_groups(values, everyone[:, 1], FEWEST_NAMED_PATIENTS)
         order = sorted(set(groups), key=lambda name: (name == THE_REST, name))
         rows += breakdown(column.capitalize(), dict(zip(photos, groups, strict=True)), order)
-    return Table("The cohort", ["", *sides], rows, "Counts and percentages are of photos.")
+    kept = slice(0 if sides["Training"] else 1, None)
+    rows = [[name, *cells[kept]] for name, *cells in rows]
+    return Table("The cohort", ["", *list(sides)[kept]], rows, "Counts and percentages are of photos.")
 
 
 def ground_truth_counts(study: Study, results: Results) -> dict[str, int]:

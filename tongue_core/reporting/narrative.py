@@ -45,7 +45,8 @@ def methods(study: Study, results: Results) -> dict[str, str]:
     trained = "The model was trained in another study."
     if not settings.get("imported"):
         trained = (
-            f"The model was trained on {model.created_at[:10]}, on {counted(settings['photos'], 'photo')} "
+            f"No patient is on both sides. The model was trained on {model.created_at[:10]}, "
+            f"on {counted(settings['photos'], 'photo')} "
             f"of {counted(settings['patients'], 'patient')}."
         )
     weights = [
@@ -57,7 +58,7 @@ def methods(study: Study, results: Results) -> dict[str, str]:
     scorings = scorings_of(study, model)
     baseline = "This study's labels stand in for the training photos there. " * bool(settings.get("imported"))
     return {
-        "Split": f"{describe_split(study, model)} No patient is on both sides. {trained}",
+        "Split": f"{describe_split(study, model)} {trained}",
         "Recipe": " ".join(settings.get("description", ())),
         "Reproducibility": (
             f"Method {model.method}, with {options or 'default options'} and seed {settings.get('seed')}. "

@@ -25,7 +25,7 @@ from tongue_core.reporting.charts import Chart, all_charts, learning_chart
 from tongue_core.reporting.experiment_tables import experiment_tables
 from tongue_core.reporting.figures import draw
 from tongue_core.reporting.tables import TEMPLATES, Table, tables_csv
-from tongue_core.reporting.transfer_tables import turned_away_sentence
+from tongue_core.reporting.transfer_tables import gate_and_threshold
 from tongue_core.study.background import task
 from tongue_core.study.holds import holds_study
 from tongue_core.study.models import Kind, Model, get_model, learned_here, list_models
@@ -78,7 +78,7 @@ class Report:
                 version=version("tonguemap"),
                 headline=headline,
                 plain_result=plain_result,
-                turned_away=turned_away_sentence,
+                gate_and_threshold=gate_and_threshold,
                 draw=draw,
                 encoded=lambda data: base64.b64encode(data).decode(),
             )
@@ -188,7 +188,8 @@ def _chapter(
     columns: Sequence[str],
     prevalence: float,
 ) -> Chapter:
-    model, charts = results.model, all_charts(results)
+    model = results.model
+    charts = [chart for chart in all_charts(results) if any(len(series.x) for series in chart.series)]
     summary = [str(analysis)] if analysis else []
     training = None
     if not analysis and learned_here(study, model):

@@ -5,7 +5,7 @@ from collections import Counter
 from tongue_core.domain.wording import counted
 from tongue_core.evaluation.model_card import carried_card
 from tongue_core.evaluation.results import Results
-from tongue_core.evaluation.summary import defined, estimates, key_scores
+from tongue_core.evaluation.summary import defined, estimates, key_scores, summarise
 from tongue_core.metrics.intervals import share
 from tongue_core.reporting.tables import Cell, Table
 
@@ -51,9 +51,19 @@ def turned_away_table(results: Results) -> Table:
     return Table("Photos that the model turned away", ["", "Share of the photos"], rows, note)
 
 
-def turned_away_sentence(results: Results) -> str:
-    count = int(results.records["turned_away"].sum())
+def gate_and_threshold(results: Results) -> str:
+    """Sentences on the two settings that a new camera or a new mix of patients puts to the test."""
+    summary, settings = summarise(results), results.model.settings
+    said = (
+        f"It turned away {summary['turned_away']:,} of the {counted(len(results), 'photo')} "
+        "as unusable, or as unlike those that it learned from."
+    )
+    if not summary.get("referral"):
+        return said
+    if settings.get("refers_everyone"):
+        return f"{said} This model refers every photo. {settings['refers_everyone']}"
+    alone = summary["threshold_alone"]
     return (
-        f"It turned away {count:,} of the {counted(len(results), 'photo')}, "
-        "as unusable or as unlike those that it learned from."
+        f"{said} Its threshold was set for a sensitivity of {settings['target_sensitivity']:.2f}. "
+        f"By itself it gives {alone['sensitivity']} here, with a specificity of {alone['specificity']}."
     )

@@ -26,7 +26,7 @@ from tongue_core.formats.limits import check_bytes
 from tongue_core.reporting.report import build_report
 from tongue_core.reporting.score_tables import DEFAULT_PREVALENCE
 from tongue_core.reporting.scores import Scores
-from tongue_core.reporting.transfer_tables import turned_away_sentence
+from tongue_core.reporting.transfer_tables import gate_and_threshold
 from tongue_core.runtime.files import write_atomically
 from tongue_core.runtime.paths import data_folder
 from tongue_core.runtime.scratch import scratch_folder
@@ -97,7 +97,7 @@ def validate(
             *[f"Could not be read: {counted(len(plan.refused), 'file')}."] * bool(plan.refused),
         ]
         report = replace(report, chapters=[replace(chapter, warnings=[*chapter.warnings, *gaps])])
-        summary = " ".join([plain_result(results), turned_away_sentence(results), *gaps])
+        summary = " ".join([plain_result(results), gate_and_threshold(results), *gaps])
         text = "\n\n".join(map(str, [summary, *scores.tables(prevalence)]))
         return Validation(
             summary, text, scores.to_dict(), report.html(), plan.refused, [*plan.notes, *plan.left_out]
@@ -124,7 +124,7 @@ def validation_job(
         model_file, photos, table, labels, ImportChoices(**choices), home=study, progress=progress
     )
     write_atomically(destination, found.html)
-    return " ".join([found.summary, *found.refused[:3]])
+    return " ".join([f"Validated {model_name}.", found.summary, *found.refused[:3]])
 
 
 @contextmanager

@@ -110,6 +110,8 @@ def _origin(study: Study, view: View) -> None:
     facts = [f"A {model.method} model for {model.kind}.", describe_split(study, model)]
     if model.settings.get("imported"):
         facts.insert(1, "It was trained in another study.")
+    if everyone := model.settings.get("refers_everyone"):
+        st.info(f"This model refers every photo. {plain(everyone)}")
     if sample is not Sample.TRAINING:
         facts.append(str(scorings_of(study, model)))
     st.caption(plain(" ".join(facts)))

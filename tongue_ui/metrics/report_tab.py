@@ -14,6 +14,7 @@ from tongue_core.reporting.tables import tables_csv
 from tongue_core.study import background
 from tongue_core.study.conditions import CONSENTED
 from tongue_core.study.models import get_model, list_models
+from tongue_core.study.near_copies import settle_sides
 from tongue_core.study.photos import select_photo_ids
 from tongue_core.study.scored_photos import study_state
 from tongue_core.study.store import Study
@@ -57,6 +58,7 @@ def _report(study: Study, view: View) -> None:
     if scope.show_unfinished(study, JOBS):
         return
     if st.button("Write the report", type="primary", disabled=not models and not analyses):
+        settle_sides(study)
         state["report"] = request(), None
         if not _scored(study, models):
             background.start(study, "Scoring for the report", JOBS, prepare_report, model_names=models)

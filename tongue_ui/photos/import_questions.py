@@ -79,7 +79,7 @@ def ask(study: Study, draft: Draft, *, to_keep: bool = True) -> Asked:
                 else make_plan(study, draft.scan(study, paths, changed), changed)
             )
 
-        choices = _about_patients(scan, plan)
+        choices = _about_patients(scan, plan, to_keep)
         choices = _about_labels(draft.scan(study, paths, choices), choices, understood)
         plan = replanned(choices)
         plan = replanned(_about_diagnoses(study, plan))
@@ -133,10 +133,11 @@ def _about_columns(guessed: dict[str, str]) -> dict[str, str]:
     return freed | chosen
 
 
-def _about_patients(scan: Scan, plan: Plan) -> ImportChoices:
+def _about_patients(scan: Scan, plan: Plan, to_keep: bool) -> ImportChoices:
     choices = plan.choices
     if plan.questions.patients:
-        choice = st.radio("Whose photos are these?", list(_WHOSE), index=None)
+        ways = [way for way in _WHOSE if to_keep or _WHOSE[way] != PatientFrom.LATER]
+        choice = st.radio("Whose photos are these?", ways, index=None)
         choices = replace(choices, patient_from=_WHOSE.get(choice or "", ""))
         if choice == _ONE_PATIENT:
             choices = replace(choices, patient=st.text_input("Patient id"))
@@ -147,7 +148,7 @@ def _about_patients(scan: Scan, plan: Plan) -> ImportChoices:
     if in_folders and "diagnosis" not in scan.columns.values():
         choices = replace(choices, diagnosis_folders=st.checkbox("The folders are named after diagnoses"))
     sided = any(found.side or (found.row and "split" in found.row.fields) for found in scan.photos)
-    if sided and not choices.no_sides:
+    if sided and to_keep:
         choices = replace(choices, no_sides=not st.checkbox("Keep the set's own train and test split", True))
     return choices
 

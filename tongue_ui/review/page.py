@@ -64,7 +64,7 @@ def render(study: Study) -> None:
         f"read by {plain(reader.name)} · {left}",
         width="stretch",
     )
-    show_tables(_show_photo(study, results, photo, filters, bar, reviewer.id))
+    figures = _show_photo(study, results, photo, filters, bar, reviewer.id)
 
     def move(steps: int) -> None:
         st.session_state[PLACE_KEY] = queue_key, int(photos[(place + steps) % len(photos)])
@@ -75,6 +75,7 @@ def render(study: Study) -> None:
         verdicts.ask(study, model, photo, reviewer, then=partial(move, onward))
         st.button("Previous", on_click=move, args=(-1,), shortcut="P", disabled=place == 0)
         st.button("Next", on_click=move, args=(1,), shortcut="N", disabled=place + 1 == len(photos))
+    show_tables(figures)
     verdicts.show_earlier(study, model, photo)
     st.page_link(
         page("patient"), label="See this patient's visits", query_params={"patient": str(photo.patient_id)}

@@ -89,7 +89,7 @@ def show_screening(
             grad_cam_choices(answers[model.name], model)[0],
             *([photo.diagnosis] if len(models) == 1 else []),
         ]
-        panels += _heat_panels(study, photo, model, list(dict.fromkeys(explained)))
+        panels += _heat_panels(study, photo, model, list(dict.fromkeys(explained)), named=len(models) > 1)
     _show(study, photo, panels, Label.ABNORMAL, False)
     classes = list(dict.fromkeys(name for answer in answers.values() for name in answer.probabilities))
     rows = [
@@ -116,14 +116,16 @@ def _show(study: Study, photo: Photo, panels: list[Panel], label: Label, pixels:
     show_chart(figure.update_layout(uirevision=photo.id), f"review_{photo.id}")
 
 
-def _heat_panels(study: Study, photo: Photo, model: Model, classes: list[str | None]) -> list[Panel]:
+def _heat_panels(
+    study: Study, photo: Photo, model: Model, classes: list[str | None], named: bool = True
+) -> list[Panel]:
     """None stands for the map that the model's answer rests on."""
     with shown_errors():
         first, maps = _explained(study, model, photo.id, (model.sha256, photo.sha256))
         pixels = load_pixels(study, photo, LONG_SIDE // 2)
         return [
             Panel(
-                f"Grad-CAM: {name}\n{model.name}",
+                f"Grad-CAM: {name}" + f"\n{model.name}" * named,
                 jpeg=encode_jpeg(draw_heat(pixels, maps[name])),
             )
             for name in (name or first for name in classes)

@@ -56,5 +56,7 @@ def offer_training(study: Study, kind: Kind) -> None:
         elif st.button(action, type="primary"):
             start_training(study, f"train {kind}", name, kind, **options)
         if (earlier := find_model(study, name.strip())) and earlier.kind is kind:
-            st.caption(f"The present model {plain(earlier.name)} will be kept, with a number after its name.")
+            st.caption(
+                f"The present model, “{plain(earlier.name)}”, will be kept, with a number after its name."
+            )
         show_jobs(study, f"train {kind}")

@@ -68,15 +68,11 @@ def _running(study: Study, job_id: str) -> None:
 
 def _ended(study: Study, job: Job) -> None:
     if job.state is State.DONE:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.success(plain(job.message), width="stretch")
-            st.button(
-                "Dismiss",
-                f"dismiss_{job.id}",
-                on_click=_dismiss_done,
-                args=(study, job.group),
-                type="tertiary",
-            )
+        banner, beside = st.columns([5, 1], vertical_alignment="center")
+        banner.success(plain(job.message))
+        beside.button(
+            "Dismiss", f"dismiss_{job.id}", on_click=_dismiss_done, args=(study, job.group), type="tertiary"
+        )
         return
     show = st.error if job.state is State.FAILED else st.warning
     show(f"**{plain(job.title)}** · {plain(job.message)}")

@@ -16,9 +16,9 @@ from tongue_core.reporting.overlays import mask_layer
 from tongue_ui.widgets.plots import DOT_STYLES, add_dots, add_lesions, add_picture, css_colour, photo_layout
 from tongue_ui.widgets.text import plot_text
 
-WIDTH = 1160
+WIDTH = 1030
 """Of the page on a laptop, for choosing a height that leaves no gap."""
-TALLEST = 520
+TALLEST = 380
 LAYER_OPACITY = 0.45
 LINE_HEIGHT = 18
 LETTERS_ACROSS = 105

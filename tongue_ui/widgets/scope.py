@@ -19,7 +19,6 @@ from tongue_ui.widgets.job_panel import has_unfinished, show_jobs
 from tongue_ui.widgets.text import plain
 
 MODEL_KEY = "evidence_model"
-ADDRESSED_KEY = "evidence_model_in_address"
 SELECTION_KEY = "review_selection"
 SIDES: dict[str, str] = {Sample.TRAINING: "Training, out of fold", Sample.TEST: "Test"}
 
@@ -40,13 +39,19 @@ def pick_model(study: Study) -> Model:
     models = {model.name: model for model in list_models(study)}
     if not models:
         stop_with_next_step("There is no model yet. Train one first.", "train")
-    if (wanted := st.query_params.get("model")) in models and wanted != st.session_state.get(ADDRESSED_KEY):
-        st.session_state[MODEL_KEY] = wanted
-    model = models[st.selectbox("Model", list(models), key=MODEL_KEY, persist_state="session", width=230)]
-    st.session_state[ADDRESSED_KEY] = model.name
-    if wanted != model.name:
-        st.query_params["model"] = model.name
-    return model
+    state = st.session_state
+    wanted = st.query_params.get("model", state.get(MODEL_KEY))
+    name = state[MODEL_KEY] = state["model_box"] = wanted if wanted in models else next(iter(models))
+    if st.query_params.get("model") != name:
+        st.query_params["model"] = name
+    st.selectbox(
+        "Model",
+        list(models),
+        key="model_box",
+        on_change=lambda: st.query_params.update(model=state["model_box"]),
+        width=230,
+    )
+    return models[name]
 
 
 def pick_patients(*further: str) -> str:
