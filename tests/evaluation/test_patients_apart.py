@@ -12,7 +12,7 @@ from tongue_core.evaluation.results import scored_results
 from tongue_core.evaluation.samples import Sample, sample_rows
 from tongue_core.jobs import training
 from tongue_core.methods.screening.referral import Decision
-from tongue_core.study.models import Kind, lessons_of
+from tongue_core.study.models import Kind, taught_photos
 from tongue_core.study.photos import select_photos
 from tongue_core.study.reassigning import merge_patients, move_photo
 from tongue_core.study.splits import create_hold_out, create_paper_split, list_splits
@@ -24,11 +24,11 @@ def sides(study):
 
 def assert_apart(study, model):
     photos = {photo.id: photo for photo in select_photos(study, split=model.split)}
-    # A lesson counts for whoever owned the photo in training, and for whoever owns it now.
+    # A training photo counts for whoever owned the photo in training, and for whoever owns it now.
     parts = defaultdict(set)
-    for lesson in lessons_of(study, model):
-        for patient in (lesson.patient_id, photos[lesson.photo_id].patient_id):
-            parts[patient].add((lesson.fold, lesson.validation))
+    for one in taught_photos(study, model):
+        for patient in (one.patient_id, photos[one.photo_id].patient_id):
+            parts[patient].add((one.fold, one.validation))
     queued = review_queue(study, scored_results(study, model, Sample.TRAINING), Filters())
     assert len(queued)
     for photo in map(photos.get, queued):
@@ -55,7 +55,7 @@ def test_splits_folds_and_queues_keep_patients_apart_through_imports_and_mending
     for model in models:
         assert_apart(clinic, model)
 
-    folds = {lesson.photo_id: lesson.fold for lesson in lessons_of(clinic, models[0])}
+    folds = {one.photo_id: one.fold for one in taught_photos(clinic, models[0])}
     taught, tested = (
         [photo for photo in photos_on(clinic, "train") if photo.id in folds],
         photos_on(clinic, "test"),

@@ -13,7 +13,7 @@ from tongue_core.evaluation.results import scored_results
 from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.staleness import changes_since_training
 from tongue_core.jobs import training
-from tongue_core.study.models import lessons_of, list_models
+from tongue_core.study.models import list_models, taught_photos
 from tongue_core.study.stored_answers import answered_photo_ids, save_answer
 
 
@@ -36,7 +36,7 @@ def test_an_unpainted_photo_that_is_diagnosed_normal_teaches_until_its_label_cha
     (one, other), cancer = photos_on(study, "train", "normal"), photos_on(study, "train", "cancer")[0]
     study.write("UPDATE photos SET revision_id = NULL WHERE id IN (?, ?, ?)", (one.id, other.id, cancer.id))
     model = training.train(study, "regions", "model")
-    taught = {each.photo_id: each.truth_id for each in lessons_of(study, model)}
+    taught = {each.photo_id: each.truth_id for each in taught_photos(study, model)}
     assert (taught[one.id], taught[other.id], cancer.id in taught) == (None, None, False)
     assert changes_since_training(study, model) is None
     save_answer(study, model, one.id, region_answer(tongue(2)), out_of_fold=True)

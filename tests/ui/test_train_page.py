@@ -23,5 +23,5 @@ def test_a_model_is_deleted_with_its_file_and_answers_and_its_scorings_stay_coun
     shown.button(f"delete_for_good_{model.id}").click().run()
     assert (shown.toast[0].value, list_models(study)) == ("Deleted model.", [])
     assert not model_path(study, model.sha256).exists()
-    assert not study.rows("SELECT 1 FROM predictions UNION ALL SELECT 1 FROM records")
+    assert not study.rows("SELECT 1 FROM answers UNION ALL SELECT 1 FROM records")
     assert scorings_of(study, add_model(study, Kind.REGIONS, "model")).by_any_model == 1

@@ -16,7 +16,7 @@ from tongue_core.jobs.registry import method_module
 from tongue_core.jobs.training import fit, make_examples
 from tongue_core.metrics.intervals import Estimate, difference
 from tongue_core.study.background import task
-from tongue_core.study.models import Model, TrainingPhoto, get_model, learned_here, lessons_of
+from tongue_core.study.models import Model, TrainingPhoto, get_model, learned_here, taught_photos
 from tongue_core.study.photos import Photo, picture_of, select_photos
 from tongue_core.study.splits import patient_diagnoses, seeded_rank
 from tongue_core.study.store import Study
@@ -65,7 +65,7 @@ def draw_curve(study: Study, model_name: str, *, progress: Progress = silent) ->
     usable = teaching(study, model.kind, model.split, healthy=model.settings.get(WITH_HEALTHY, False))
     photos = {photo.id: photo for photo in select_photos(study, usable, split=model.split)}
     scored_patients = set(results.patients.tolist())
-    taught = [one for one in lessons_of(study, model) if one.photo_id in photos]
+    taught = [one for one in taught_photos(study, model) if one.photo_id in photos]
     order = _nested_order(study, {photos[one.photo_id].patient_id for one in taught})
     scored = results.take(
         np.isin(results.patients, [p for p in order if p in scored_patients][:SCORED_PATIENTS])

@@ -10,7 +10,7 @@ from tongue_core.evaluation.samples import Sample
 from tongue_core.evaluation.scoring import score_photos
 from tongue_core.evaluation.summary import defined, estimates, key_scores
 from tongue_core.metrics.intervals import Estimate
-from tongue_core.study.models import Kind, Model, TrainingPhoto, learned_here, lessons_of
+from tongue_core.study.models import Kind, Model, TrainingPhoto, learned_here, taught_photos
 from tongue_core.study.provenance import diagnosis_names
 from tongue_core.study.readings import load_mask
 from tongue_core.study.scoring_log import scorings_of
@@ -84,6 +84,6 @@ def _classes(study: Study, training: Results) -> dict[str, Count]:
         return "with a lesion" if abnormal else "painted, with no lesion"
 
     patients = defaultdict(list)
-    for taught in lessons_of(study, training.model):
+    for taught in taught_photos(study, training.model):
         patients[class_of(taught)].append(taught.patient_id)
     return {name: Count(photos=len(ids), patients=len(set(ids))) for name, ids in sorted(patients.items())}

@@ -19,7 +19,7 @@ from tongue_core.metrics.lesions import count_findings, find_lesions
 from tongue_core.metrics.regions import confidences, confusion
 from tongue_core.study.conditions import INCLUDED
 from tongue_core.study.lesions import lesions_of_revision
-from tongue_core.study.models import Kind, Model, lessons_of
+from tongue_core.study.models import Kind, Model, taught_photos
 from tongue_core.study.photos import Photo, get_photo, select_photos
 from tongue_core.study.provenance import diagnosis_names
 from tongue_core.study.readings import load_boxes, load_mask
@@ -66,7 +66,7 @@ class ScoredTruth:
 
 def recorder(study: Study, model: Model) -> Recorder:
     """The baselines come from the model's training photos. For a model from elsewhere, from all of ours."""
-    truths = {one.photo_id: one.truth_id for one in lessons_of(study, model)} or {
+    truths = {one.photo_id: one.truth_id for one in taught_photos(study, model)} or {
         photo.id: model.kind.truth_of(photo)
         for photo in select_photos(study, INCLUDED & labelled(model.kind))
     }

@@ -13,7 +13,7 @@ from tongue_core.evaluation.samples import Sample
 from tongue_core.reporting.tables import Cell, Table
 from tongue_core.study import provenance
 from tongue_core.study.diagnoses import Basis, study_diagnoses
-from tongue_core.study.models import Kind, lessons_of, seen_patients
+from tongue_core.study.models import Kind, seen_patients, taught_photos
 from tongue_core.study.people import NO_PATIENT
 from tongue_core.study.photos import Photo, select_photos
 from tongue_core.study.reviews import Verdict, last_verdicts
@@ -41,7 +41,7 @@ _TRAINED, _SCORED = "Used for training", "Scored in this report"
 def flow_table(study: Study, results: Results) -> Table:
     """Every photo is on exactly one line."""
     model, scored = results.model, set(results.photos.tolist())
-    taught, seen = {one.photo_id for one in lessons_of(study, model)}, seen_patients(study, model)
+    taught, seen = {one.photo_id for one in taught_photos(study, model)}, seen_patients(study, model)
     held_out = held_out_photos(study, model.split)
 
     def fate(photo: Photo) -> str:
@@ -78,7 +78,7 @@ def flow_table(study: Study, results: Results) -> Table:
 def cohort_table(study: Study, results: Results, training: Results | None, columns: Sequence[str]) -> Table:
     photos = {photo.id: photo for photo in select_photos(study)}
     sides = {
-        "Training": [photos[one.photo_id] for one in lessons_of(study, results.model)],
+        "Training": [photos[one.photo_id] for one in taught_photos(study, results.model)],
         "Scored": [photos[photo_id] for photo_id in results.photos.tolist()],
     }
     scored_as = dict(zip(results.photos.tolist(), results.diagnoses.tolist(), strict=True))

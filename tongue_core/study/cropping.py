@@ -44,8 +44,8 @@ def crop_photo(study: Study, photo_id: int, top: int, left: int, bottom: int, ri
             "UPDATE uncropped SET crop_top = crop_top + ?, crop_left = crop_left + ? WHERE photo_id = ?",
             (top, left, photo_id),
         )
-        db.execute("UPDATE lessons SET cropped = 1 WHERE photo_id = ?", (photo_id,))
-        for table in ("predictions", "records"):
+        db.execute("UPDATE training_photos SET cropped = 1 WHERE photo_id = ?", (photo_id,))
+        for table in ("answers", "records"):
             db.execute(f"DELETE FROM {table} WHERE photo_id = ?", (photo_id,))
         near_copies.save_fingerprint(study, photo_id, fingerprint(pixels))
         find_copies(study, [photo], record)

@@ -143,7 +143,7 @@ def _erase_records(study: Study, photos: Sequence[Photo], record: Erasure) -> li
     chosen = with_ids(photo.id for photo in photos)
     with study.transaction() as db:
         marked = db.execute(
-            f"""UPDATE models SET saw_withdrawn = 1 WHERE id IN (SELECT model_id FROM lessons
+            f"""UPDATE models SET saw_withdrawn = 1 WHERE id IN (SELECT model_id FROM training_photos
                 JOIN photos ON photos.id = photo_id WHERE {chosen.sql}) RETURNING name""",
             chosen.values,
         ).fetchall()

@@ -128,7 +128,7 @@ def save_model(
             ),
         )
         db.executemany(
-            "INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?, 0)",
+            "INSERT INTO training_photos VALUES (?, ?, ?, ?, ?, ?, 0)",
             [(model_id, *astuple(one)) for one in kept],
         )
         return get_model(study, name)
@@ -138,7 +138,7 @@ def note_crops(study: Study, model: Model, photos: Sequence[Photo]) -> None:
     """Mark those of the training photos that were cropped while the model was learning from them."""
     with study.transaction() as db:
         db.executemany(
-            """UPDATE lessons SET cropped = 1
+            """UPDATE training_photos SET cropped = 1
                WHERE model_id = ? AND photo_id = (SELECT id FROM photos WHERE id = ? AND sha256 != ?)""",
             [(model.id, photo.id, photo.sha256) for photo in photos],
         )
@@ -186,8 +186,8 @@ def load_parameters(study: Study, model: Model) -> Parameters:
     return Parameters(safetensors.numpy.load(data), model.settings)
 
 
-def lessons_of(study: Study, model: Model) -> list[TrainingPhoto]:
-    rows = study.rows("SELECT * FROM lessons WHERE model_id = ? ORDER BY photo_id", (model.id,))
+def taught_photos(study: Study, model: Model) -> list[TrainingPhoto]:
+    rows = study.rows("SELECT * FROM training_photos WHERE model_id = ? ORDER BY photo_id", (model.id,))
     return [
         TrainingPhoto(
             row["photo_id"], row["patient_id"], row["truth_id"], row["fold"], bool(row["validation"])
@@ -198,14 +198,14 @@ def lessons_of(study: Study, model: Model) -> list[TrainingPhoto]:
 
 def learned_here(study: Study, model: Model) -> bool:
     """False for a model from another study, to which all of this study's patients are new."""
-    return bool(study.rows("SELECT 1 FROM lessons WHERE model_id = ? LIMIT 1", (model.id,)))
+    return bool(study.rows("SELECT 1 FROM training_photos WHERE model_id = ? LIMIT 1", (model.id,)))
 
 
 def seen_patients(study: Study, model: Model) -> set[int]:
     """Whom the model's training photos belonged to then, and whom they belong to now."""
     rows = study.rows(
-        """SELECT lessons.patient_id, photos.patient_id
-           FROM lessons JOIN photos ON photos.id = photo_id WHERE model_id = ?""",
+        """SELECT training_photos.patient_id, photos.patient_id
+           FROM training_photos JOIN photos ON photos.id = photo_id WHERE model_id = ?""",
         (model.id,),
     )
     return {patient_id for row in rows for patient_id in row}

@@ -74,7 +74,7 @@ def exclude_copies_across(study: Study, photo_id: int | None = None) -> list[int
                 JOIN sides AS one ON one.patient_id = later.patient_id
                 JOIN sides AS other ON other.patient_id = earlier.patient_id AND other.split = one.split
                 WHERE (one.side = 'test') != (other.side = 'test')
-                  AND (earlier.excluded IS NULL OR earlier.id IN (SELECT photo_id FROM lessons))
+                  AND (earlier.excluded IS NULL OR earlier.id IN (SELECT photo_id FROM training_photos))
                   AND {"? IS NULL" if photo_id is None else "near_copies.photo_id = ?"} ORDER BY later.id""",
             (photo_id,),
         ).fetchall()

@@ -14,9 +14,10 @@ from tongue_core.study.training_sets import HEALTHY
 
 # Merging patients or reassigning a photo can put one patient in two folds, each of which saw the other.
 _OUT_OF_FOLD = """
-    AND photos.id IN (SELECT photo_id FROM predictions WHERE model_id = :model AND out_of_fold = 1)
+    AND photos.id IN (SELECT photo_id FROM answers WHERE model_id = :model AND out_of_fold = 1)
     AND photos.patient_id NOT IN (
-        SELECT photos.patient_id FROM lessons JOIN photos ON photos.id = photo_id WHERE model_id = :model
+        SELECT photos.patient_id FROM training_photos JOIN photos ON photos.id = photo_id
+        WHERE model_id = :model
         GROUP BY photos.patient_id HAVING count(DISTINCT 2 * fold + validation) > 1)"""
 
 
@@ -49,8 +50,8 @@ def marks_on_healthy(study: Study, model: Model) -> tuple[int, int]:
     marked, photos = study.rows(
         f"""SELECT total(EXISTS (SELECT 1 FROM json_each(answer, '$.lesions')
                                  WHERE NOT json_extract(value, '$.faint'))), count(*)
-            FROM lessons JOIN predictions USING (model_id, photo_id)
-            JOIN photos ON photos.id = lessons.photo_id JOIN diagnoses ON diagnoses.id = diagnosis_id
+            FROM training_photos JOIN answers USING (model_id, photo_id)
+            JOIN photos ON photos.id = training_photos.photo_id JOIN diagnoses ON diagnoses.id = diagnosis_id
             WHERE model_id = ? AND truth_id IS NULL AND out_of_fold AND revision_id IS NULL
               AND excluded IS NULL AND {HEALTHY.sql}""",
         (model.id, *HEALTHY.values),

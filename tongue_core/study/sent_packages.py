@@ -42,7 +42,7 @@ def choose_photos(
         out = Condition(_OUT.format("model_id = ?"), (model.id,))
         ready = TRAINING_SIDE & Condition(
             f"""photos.{model.kind.truth_column} IS NOT NULL
-                AND photos.id IN (SELECT photo_id FROM predictions WHERE model_id = ? AND out_of_fold)""",
+                AND photos.id IN (SELECT photo_id FROM answers WHERE model_id = ? AND out_of_fold)""",
             (model.id,),
         )
     else:

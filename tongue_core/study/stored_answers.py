@@ -49,7 +49,7 @@ def save_packed(study: Study, model: Model, by_hash: Mapping[str, Packed], *, ou
     """By the answered picture's hash, so that nothing is kept for one erased or cropped meanwhile."""
     with study.transaction() as db:
         db.executemany(
-            """INSERT OR REPLACE INTO predictions (model_id, photo_id, out_of_fold, answer, arrays)
+            """INSERT OR REPLACE INTO answers (model_id, photo_id, out_of_fold, answer, arrays)
                SELECT models.id, photos.id, ?, ?, ? FROM models, photos
                WHERE models.id = ? AND photos.sha256 = ?""",
             [(out_of_fold, *packed, model.id, sha256) for sha256, packed in by_hash.items()],
@@ -65,7 +65,7 @@ def save_answer(
 
 def load_answer(study: Study, model: Model, photo_id: int, *, out_of_fold: bool = False) -> Answer | None:
     rows = study.rows(
-        "SELECT answer, arrays FROM predictions WHERE model_id = ? AND out_of_fold = ? AND photo_id = ?",
+        "SELECT answer, arrays FROM answers WHERE model_id = ? AND out_of_fold = ? AND photo_id = ?",
         (model.id, out_of_fold, photo_id),
     )
     return unpack(tuple(rows[0])) if rows else None
@@ -74,7 +74,7 @@ def load_answer(study: Study, model: Model, photo_id: int, *, out_of_fold: bool 
 def answer_to_show(study: Study, model: Model, photo_id: int) -> Answer | None:
     """Out of fold if there is one. Never one from format 1, which may say normal over a lesion."""
     rows = study.rows(
-        """SELECT answer, arrays FROM predictions WHERE model_id = ? AND photo_id = ?
+        """SELECT answer, arrays FROM answers WHERE model_id = ? AND photo_id = ?
            AND out_of_fold IN (0, 1) AND NOT unreviewed ORDER BY out_of_fold DESC""",
         (model.id, photo_id),
     )
@@ -83,14 +83,14 @@ def answer_to_show(study: Study, model: Model, photo_id: int) -> Answer | None:
 
 def answered_photo_ids(study: Study, model: Model, *, out_of_fold: bool = False) -> set[int]:
     rows = study.rows(
-        "SELECT photo_id FROM predictions WHERE model_id = ? AND out_of_fold = ?", (model.id, out_of_fold)
+        "SELECT photo_id FROM answers WHERE model_id = ? AND out_of_fold = ?", (model.id, out_of_fold)
     )
     return {photo_id for (photo_id,) in rows}
 
 
 def unreviewed_photo_ids(study: Study, model: Model) -> set[int]:
     """Those whose stored answer is from format 1, and lacks the finder's lesions."""
-    rows = study.rows("SELECT photo_id FROM predictions WHERE model_id = ? AND unreviewed", (model.id,))
+    rows = study.rows("SELECT photo_id FROM answers WHERE model_id = ? AND unreviewed", (model.id,))
     return {photo_id for (photo_id,) in rows}
 
 

@@ -111,12 +111,12 @@ def deal_folds(study: Study, photos: Sequence[Photo], kind: Kind) -> list[Traini
 
 
 def changes_of(study: Study, model: Model) -> Changes:
-    taught = Condition("photos.id IN (SELECT photo_id FROM lessons WHERE model_id = ?)", (model.id,))
+    taught = Condition("photos.id IN (SELECT photo_id FROM training_photos WHERE model_id = ?)", (model.id,))
     relabelled, excluded, cropped, moved = study.rows(
         f"""SELECT total(truth_id IS NOT photos.{model.kind.truth_column}
                          OR truth_id IS NULL AND {(~HEALTHY).sql}),
-                   count(excluded), total(cropped), total(lessons.patient_id != photos.patient_id)
-            FROM lessons JOIN photos ON photos.id = lessons.photo_id
+                   count(excluded), total(cropped), total(training_photos.patient_id != photos.patient_id)
+            FROM training_photos JOIN photos ON photos.id = training_photos.photo_id
             LEFT JOIN diagnoses ON diagnoses.id = diagnosis_id WHERE model_id = ?""",
         (*HEALTHY.values, model.id),
     )[0]
