@@ -1,6 +1,6 @@
 """Everything that a clinic does to a study, in any order, against a plain record of what should be there.
 
-For a long run: `STUDY_HISTORIES=200 pytest tests/study/test_any_order.py`.
+For a long run: `STUDY_HISTORIES=200 pytest --timeout 0 tests/study/test_any_order.py`.
 """
 
 import csv
@@ -286,9 +286,39 @@ def paint_on(study, reading, choice, finish):
     return as_finished(paint(log, (photo.height, photo.width)))
 
 
+def test_one_history_that_takes_every_step():
+    """A few random histories may leave a step out."""
+    clinic = Clinic()
+    steps = [
+        ("begin",),
+        ("read", 0, "A", True),
+        ("record_a_lesion", 1, "precancer"),
+        ("train",),
+        ("move", 1, 2),
+        ("merge", 3, 4),
+        ("crop", 2, 4, 6),
+        ("send_a_package_and_merge_its_work", 2),
+        ("adjudicate", 2, "B"),
+        ("erase", 5),
+        ("withdraw", 1, 1),
+        ("withdraw", 3, 2),
+        ("go_on_from_a_backup",),
+        ("import_photos", set(range(FILES)), 2),
+    ]
+    for step, *arguments in steps:
+        getattr(clinic, step)(*arguments)
+        clinic.each_photo_is_there_with_its_patient_and_no_other_patients_details()
+        clinic.no_byte_of_what_was_erased_stays()
+    clinic.no_patient_is_on_two_sides()
+    clinic.histology_stays_with_its_patient()
+    clinic.the_export_is_the_ground_truth_that_was_shown()
+    assert models.list_models(clinic.study) and len(clinic.people) == IDS - 3
+    clinic.teardown()
+
+
 TestAnyOrder = Clinic.TestCase
 TestAnyOrder.settings = settings(
-    max_examples=int(os.environ.get("STUDY_HISTORIES", 4)),
-    stateful_step_count=30,
+    max_examples=int(os.environ.get("STUDY_HISTORIES", 2)),
+    stateful_step_count=25,
     suppress_health_check=list(HealthCheck),
 )
