@@ -9,7 +9,7 @@ from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.domain.classes import Label
 from tongue_core.metrics.regions import overlap
 from tongue_core.reporting import answer_files
-from tongue_core.study.photos import get_photo, photo_path
+from tongue_core.study.photos import get_photo
 from tongue_core.study.readings import load_mask
 
 
@@ -122,7 +122,7 @@ def test_a_second_run_does_only_what_changed_and_drops_a_stale_answer(
 
 def test_predicting_a_copy_of_a_study_photo_is_recorded(demo_study, tmp_path):
     copy = tmp_path / "copy.jpg"
-    copy.write_bytes(photo_path(demo_study, get_photo(demo_study, 5).sha256).read_bytes())
+    copy.write_bytes(demo_study.photo_path(get_photo(demo_study, 5).sha256).read_bytes())
     run("predict", demo_study.folder, "demo regions", copy, "--out", tmp_path / "out")
     assert demo_study.value("SELECT photo_id FROM shown") == 5
 

@@ -37,7 +37,7 @@ from tongue_core.study.checking import check_study
 from tongue_core.study.diagnoses import Basis, study_diagnoses
 from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
 from tongue_core.study.people import ensure_reader
-from tongue_core.study.photos import photo_path, select_photos
+from tongue_core.study.photos import select_photos
 from tongue_core.study.store import Study
 
 A, B, C = (camera_jpeg(seed) for seed in range(3))
@@ -115,7 +115,7 @@ def test_good_files_go_in_beside_bad_ones(study, tmp_path, capsys):
 
 
 def test_importing_again_restores_a_damaged_file(clinic, tmp_path):
-    photo_path(clinic, select_photos(clinic)[0].sha256).write_bytes(b"rot")
+    clinic.photo_path(select_photos(clinic)[0].sha256).write_bytes(b"rot")
     assert "missing or damaged" in check_study(clinic)[0]
     import_files(clinic, tmp_path / "clinic/photos")
     assert check_study(clinic) == []

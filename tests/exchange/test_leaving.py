@@ -90,7 +90,7 @@ def test_a_model_works_in_another_study_and_holds_no_patient(demo_study, study, 
     assert run("import-model", study.folder, file) == 0
     original, imported = models.get_model(demo_study, name), models.get_model(study, "model")
     assert imported.sha256 == original.sha256 and models.taught_photos(study, imported) == []
-    data = photos.photo_path(demo_study, photo.sha256).read_bytes()
+    data = demo_study.photo_path(photo.sha256).read_bytes()
     assert repr(predict_file(study, imported, data, "a")) == repr(
         predict_file(demo_study, original, data, "a")
     )

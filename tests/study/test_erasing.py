@@ -52,7 +52,7 @@ def clinic(study, tmp_path):
 
 def test_no_byte_of_a_withdrawn_patient_stays(clinic, tmp_path):
     photo = photos.get_photo(clinic, 2)
-    original = photos.photo_path(clinic, photo.sha256).read_bytes()
+    original = clinic.photo_path(photo.sha256).read_bytes()
     lessons = deal_folds(clinic, training_photos(clinic, Kind.REGIONS), Kind.REGIONS)
     for name, taught in (("saw", lessons), ("did not", lessons[:1]), (models.SUGGESTIONS, lessons)):
         model = models.save_model(clinic, name, Kind.REGIONS, "dense", "default", Parameters({}, {}), taught)
@@ -110,7 +110,7 @@ def test_a_crop_moves_every_reading_and_leaves_no_original(clinic, tmp_path):
     before = photos.get_photo(clinic, 1)
     whole, original = (
         photos.load_pixels(clinic, before),
-        photos.photo_path(clinic, before.sha256).read_bytes(),
+        clinic.photo_path(before.sha256).read_bytes(),
     )
     preview = photos.preview_jpeg(clinic, before, 64)
     draft = Reading(1, ensure_reader(clinic, "Reader B").id)

@@ -73,12 +73,12 @@ def test_a_diagnosis_set_in_the_gallery_stands_unless_histology_says_otherwise(c
     assert [get_photo(clinic, n).diagnosis for n in (1, 2)] == ["benign", "precancer"]
 
 
-def test_a_twin_is_out_for_exactly_as_long_as_it_is_across_the_split(clinic, tmp_path):
+def test_a_near_copy_is_out_for_exactly_as_long_as_it_is_across_the_split(clinic, tmp_path):
     def excluded():
         return get_photo(clinic, 7).excluded
 
-    twin = write_files(tmp_path / "twin", {"copy.png": saved(pixels(0))})
-    import_files(clinic, twin, choices=ImportChoices(patient=f"{MARKER}-id1"))
+    near_copy = write_files(tmp_path / "copy", {"copy.png": saved(pixels(0))})
+    import_files(clinic, near_copy, choices=ImportChoices(patient=f"{MARKER}-id1"))
     assert not excluded()
     reassigning.assign(clinic, [1], patient=f"{MARKER}-id3")
     clinic.write("UPDATE sides SET side = 'test' WHERE patient_id = 2")

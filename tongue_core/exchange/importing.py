@@ -115,7 +115,7 @@ def _keep_photo(study: Study, step: Step, data: bytes) -> int:
     if step.side:
         splits.place(study, patient_id, step.side)
     if known:
-        photo_id, path = known.id, photos.photo_path(study, known.sha256)
+        photo_id, path = known.id, study.photo_path(known.sha256)
         if data and not (path.is_file() and path.read_bytes() == data):
             photos.write_original(study, data)
         if known.patient == NO_PATIENT:

@@ -1,5 +1,6 @@
 """Help for a reader. All but `refresh_when_due` run networks, so a page calls them through `worker.call`."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,7 +9,7 @@ import numpy as np
 from tongue_core.domain.arrays import Array, Mask, fitted_shape
 from tongue_core.domain.classes import Label
 from tongue_core.domain.progress import Progress, silent
-from tongue_core.errors import TongueMapError
+from tongue_core.errors import Cancelled, TongueMapError
 from tongue_core.jobs import training
 from tongue_core.jobs.predicting import load_model
 from tongue_core.methods import finder, outline, suggestion
@@ -84,7 +85,9 @@ def refresh_when_due(study: Study) -> None:
         for job in background.list_jobs(study, JOBS):
             if job.state is not background.State.RUNNING:
                 background.dismiss(study, job)
-        background.start(study, "Refreshing the suggestions", JOBS, refresh)
+        # During an erasure no job starts. The reading is saved all the same, and the next one tries again.
+        with suppress(Cancelled):
+            background.start(study, "Refreshing the suggestions", JOBS, refresh)
 
 
 @background.task

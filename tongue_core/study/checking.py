@@ -13,7 +13,7 @@ from tongue_core.errors import TongueMapError
 from tongue_core.study.background import task
 from tongue_core.study.holds import holds_study
 from tongue_core.study.models import get_model, load_parameters
-from tongue_core.study.photos import Photo, content_hash, photo_path, photo_study_id, select_photos
+from tongue_core.study.photos import Photo, content_hash, photo_study_id, select_photos
 from tongue_core.study.store import Study
 from tongue_core.study.sweeping import ARRIVING_SUFFIX
 
@@ -86,7 +86,7 @@ def _unrecorded_originals(study: Study) -> list[Path]:
 
 
 def _photo_faults(study: Study, photo: Photo) -> Iterator[str]:
-    path = photo_path(study, photo.sha256)
+    path = study.photo_path(photo.sha256)
     if not path.is_file() or content_hash(path.read_bytes()) != photo.sha256:
         yield f"The file of {photo.study_id} ({photo.name}) is missing or damaged: import it again."
     for (png,) in study.rows(

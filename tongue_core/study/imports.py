@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.photos import DICOM_TELLING_BYTES, PhotoFacts, is_dicom, photo_facts
 from tongue_core.study.conditions import Condition
-from tongue_core.study.photos import Photo, content_hash, photo_path, select_photos
+from tongue_core.study.photos import Photo, content_hash, select_photos
 from tongue_core.study.readings import Reading
 from tongue_core.study.store import Study
 
@@ -59,14 +59,14 @@ def remember(study: Study, photo_id: int, said: Mapping[str, str]) -> None:
 
 def stored_facts(study: Study, photo: Photo) -> PhotoFacts:
     try:
-        return photo_facts(photo_path(study, photo.sha256).read_bytes(), photo.study_id)
+        return photo_facts(study.photo_path(photo.sha256).read_bytes(), photo.study_id)
     except FileNotFoundError as error:
         raise TongueMapError(f"The file of {photo.study_id} is missing: restore it from a backup.") from error
 
 
 def has_burned_in_text(study: Study, photo: Photo) -> bool:
     """Whether its DICOM file says that the pixels name the patient. A cropped copy says no such thing."""
-    path = photo_path(study, photo.sha256)
+    path = study.photo_path(photo.sha256)
     if not path.is_file():
         return False
     with path.open("rb") as file:

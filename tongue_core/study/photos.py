@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date as Date
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -94,13 +93,9 @@ def content_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def photo_path(study: Study, sha256: str) -> Path:
-    return study.photo_path(sha256)
-
-
 def write_original(study: Study, data: bytes) -> None:
     """Call inside the transaction that records the file, so that a record never points at nothing."""
-    path = photo_path(study, content_hash(data))
+    path = study.photo_path(content_hash(data))
     mark = path.with_suffix(ARRIVING_SUFFIX)
     if not path.exists():
         write_atomically(mark, b"", durable=False)
@@ -250,7 +245,7 @@ def include(study: Study, photo_id: int) -> None:
 
 def load_pixels(study: Study, photo: Photo, long_side: int | None = None) -> Rgb:
     try:
-        data = photo_path(study, photo.sha256).read_bytes()
+        data = study.photo_path(photo.sha256).read_bytes()
     except FileNotFoundError as error:
         raise TongueMapError(f"The file of {photo.study_id} is missing: restore it from a backup.") from error
     return decode_photo(data, photo.study_id, long_side)

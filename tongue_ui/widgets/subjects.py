@@ -11,7 +11,7 @@ from tongue_core.jobs.predicting import AnyModel, explain_file, note_shown, pred
 from tongue_core.reporting.photo_answers import PhotoAnswer, undecoded_picture
 from tongue_core.runtime import worker
 from tongue_core.study.models import Model, seen_patients
-from tongue_core.study.photos import Photo, content_hash, photo_path
+from tongue_core.study.photos import Photo, content_hash
 from tongue_core.study.store import Study
 from tongue_ui.session import current_reader_id
 
@@ -33,7 +33,7 @@ class Subject:
 
     @staticmethod
     def of_photo(study: Study, photo: Photo, title: str = "") -> "Subject":
-        read = photo_path(study, photo.sha256).read_bytes
+        read = study.photo_path(photo.sha256).read_bytes
         return Subject(study, photo.study_id, title, photo.sha256, read, photo)
 
     @staticmethod
