@@ -22,7 +22,7 @@ GradCam: TypeAlias = dict[str, Array]
 
 
 @dataclass(frozen=True)
-class Finder:
+class FinderModel:
     """The built-in lesion finder. It answers like a region model, in any study and with no training."""
 
     name: str = "finder"
@@ -30,8 +30,8 @@ class Finder:
     split: str = DEFAULT_SPLIT
 
 
-FINDER = Finder()
-AnyModel: TypeAlias = Model | Finder
+FINDER = FinderModel()
+AnyModel: TypeAlias = Model | FinderModel
 
 
 def named_model(study: Study, name: str) -> AnyModel:
@@ -43,7 +43,7 @@ def named_model(study: Study, name: str) -> AnyModel:
 
 def load_model(study: Study, model: AnyModel) -> Any:
     """What the method's `load` gives, kept warm."""
-    if isinstance(model, Finder):
+    if isinstance(model, FinderModel):
         return _loaded_finder()
     return _loaded(study, model.name, model.id, model.sha256)
 
@@ -111,7 +111,6 @@ def _loaded(study: Study, name: str, *_identity: object) -> Any:
     return method_module(model.kind, model.method).load(load_parameters(study, model))
 
 
-@cache
 def _loaded_finder() -> Any:
     from tongue_core.methods.finder import load  # the pages import this module, and load no network
 

@@ -10,7 +10,7 @@ from tongue_core.domain.examples import HEALTHY_CLASSES
 from tongue_core.domain.lesions import FoundLesion
 from tongue_core.domain.wording import counted
 from tongue_core.formats.spreadsheet import csv_bytes
-from tongue_core.jobs.predicting import AnyModel, Finder
+from tongue_core.jobs.predicting import AnyModel, FinderModel
 
 
 class Concern(IntEnum):
@@ -62,7 +62,7 @@ def summarise_answer(answer: Answer, model: AnyModel) -> Summary:
         return unassessed(answer.reason)
     if isinstance(answer, ScreeningAnswer):
         return _screening_summary(answer, model)
-    return _finder_summary(answer) if isinstance(model, Finder) else _region_summary(answer)
+    return _finder_summary(answer) if isinstance(model, FinderModel) else _region_summary(answer)
 
 
 def clear_lesions(answer: Answer) -> tuple[FoundLesion, ...]:
@@ -85,8 +85,10 @@ def grad_cam_choices(answer: ScreeningAnswer, model: AnyModel) -> list[str]:
     referable = _referable(model) if answer.refer else ()
     ranked = sorted(classes, key=lambda name: (name in referable, classes[name]), reverse=True)
     if answer.unexplained:
-        return [LESION_MAP, *ranked]
-    return [*ranked, LESION_MAP] if clear_lesions(answer) else ranked
+        ranked.insert(0, LESION_MAP)
+    elif clear_lesions(answer):
+        ranked.append(LESION_MAP)
+    return list(dict.fromkeys(ranked))  # A study may have a class that is itself called lesion.
 
 
 def percent(share: float) -> str:
@@ -137,7 +139,7 @@ def _screening_summary(answer: ScreeningAnswer, model: AnyModel) -> Summary:
     found = _found(answer)
     if answer.unexplained:
         found, reason = "", str(answer.referral_reason)
-    elif not isinstance(model, Finder) and model.settings["refers_everyone"]:
+    elif not isinstance(model, FinderModel) and model.settings["refers_everyone"]:
         reason = "This model cannot yet clear anyone."
     else:
         reason = f"{chance}, which {'reaches' if answer.refer else 'is under'} the threshold."
@@ -151,7 +153,7 @@ def _screening_summary(answer: ScreeningAnswer, model: AnyModel) -> Summary:
 
 
 def _referable(model: AnyModel) -> Sequence[str]:
-    return () if isinstance(model, Finder) else model.settings["referable"]
+    return () if isinstance(model, FinderModel) else model.settings["referable"]
 
 
 def _found(answer: Answer) -> str:

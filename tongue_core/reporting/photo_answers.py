@@ -14,7 +14,7 @@ from tongue_core.domain.lesions import FoundLesion, fill_outlines
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.given_photos import GivenPhoto, given_file
 from tongue_core.formats.photos import decode_photo, photo_shape
-from tongue_core.jobs.predicting import AnyModel, Finder, GradCam, explain_file, named_model
+from tongue_core.jobs.predicting import AnyModel, FinderModel, GradCam, explain_file, named_model
 from tongue_core.reporting.answer_summaries import (
     Summary,
     clear_lesions,
@@ -152,9 +152,9 @@ class PhotoAnswer:
         fields: dict[str, Any] = {"assessable": not self.reason, "summary": str(self.summary)}
         if self.reason:
             fields["reason"] = self.reason
-        if isinstance(self.model, Finder) or isinstance(raw, ScreeningAnswer):
+        if isinstance(self.model, FinderModel) or isinstance(raw, ScreeningAnswer):
             fields |= {"refer": self.refer, "referral_reason": self.referral_reason}
-        if isinstance(raw, ScreeningAnswer) and not isinstance(self.model, Finder):
+        if isinstance(raw, ScreeningAnswer) and not isinstance(self.model, FinderModel):
             fields["unseen_classes"] = self.model.settings["unseen_classes"]
         if self.reason and not force:
             return fields

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from tongue_core.domain.encoding import encode_jpeg, encode_png
-from tongue_core.jobs.predicting import AnyModel, Finder
+from tongue_core.jobs.predicting import AnyModel, FinderModel
 from tongue_core.reporting.photo_answers import PhotoAnswer, drawing_copy
 from tongue_ui.widgets import plots
 from tongue_ui.widgets.answer_notice import show_summary
@@ -54,6 +54,6 @@ def render(subject: Subject, model: AnyModel) -> None:
 
 def _first_look(subject: Subject, model: AnyModel) -> Look:
     # The crop method has no quick map: all of its looks are close ones.
-    quick = isinstance(model, Finder) or model.method == "dense"
+    quick = isinstance(model, FinderModel) or model.method == "dense"
     answer = subject.predict(model, close_look=not quick)
     return Look(encode_jpeg(drawing_copy(answer.picture)), answer, not quick or bool(answer.reason))

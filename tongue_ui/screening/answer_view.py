@@ -5,7 +5,7 @@ import streamlit as st
 from tongue_core.domain.answers import LESION_MAP, ScreeningAnswer
 from tongue_core.domain.arrays import Rgb
 from tongue_core.domain.encoding import encode_jpeg
-from tongue_core.jobs.predicting import AnyModel, Finder
+from tongue_core.jobs.predicting import AnyModel, FinderModel
 from tongue_core.methods.screening.referral import Decision
 from tongue_core.reporting.answer_summaries import grad_cam_choices, percent, possible_classes
 from tongue_core.reporting.lesion_marks import draw_lesions
@@ -22,7 +22,7 @@ PAIR_HEIGHT = 330
 
 
 def describe_model(model: AnyModel) -> None:
-    if isinstance(model, Finder):
+    if isinstance(model, FinderModel):
         st.caption(
             "The finder refers a photo when it finds a lesion, and does not say what kind it is. "
             "For that, diagnose the study's photos and train a screening model."
@@ -35,7 +35,7 @@ def describe_model(model: AnyModel) -> None:
 def render(subject: Subject, model: AnyModel) -> None:
     photo, answer = kept("screening", subject.question(model), lambda: _look(subject, model))
     show_summary(answer.summary, "Treat it as a referral until a clinician has looked." * bool(answer.reason))
-    if not isinstance(model, Finder) and (unseen := model.settings["unseen_classes"]):
+    if not isinstance(model, FinderModel) and (unseen := model.settings["unseen_classes"]):
         st.warning(
             plain(f"This model never saw {' or '.join(unseen)}, which it can neither find nor rule out.")
         )

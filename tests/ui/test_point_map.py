@@ -1,0 +1,37 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+from streamlit.testing.v1 import AppTest
+
+from tests.reporting.test_answers import LARGE, PHOTO, regions
+from tongue_core.domain.encoding import encode_png
+from tongue_core.jobs import predicting
+from tongue_core.runtime import worker
+from tongue_core.runtime.paths import APP_FOLDER
+from tongue_core.study.blinding import help_shown
+from tongue_core.study.people import ensure_patient, ensure_reader
+from tongue_core.study.photos import add_photo
+from tongue_ui.widgets import plots
+
+
+def test_the_first_map_is_drawn_before_the_close_look_and_gives_no_verdict(study, monkeypatch):
+    steps = []
+
+    def predict(picture, cache, close_look=True):
+        steps.append("close look" if close_look else "quick look")
+        return replace(regions(), lesions=(LARGE,) * close_look)
+
+    monkeypatch.setattr(predicting, "_loaded_finder", lambda: SimpleNamespace(predict=predict))
+    monkeypatch.setattr(worker, "call", lambda function, *given, **named: function(*given, **named))
+    monkeypatch.setattr(plots, "show_chart", lambda *_: steps.append("map"))
+    monkeypatch.setattr("tongue_ui.point_map.answer_view.show_summary", lambda said: steps.append(str(said)))
+    photo_id = add_photo(study, encode_png(PHOTO), "a.png", ensure_patient(study, "A"), PHOTO.shape[:2])
+    page = AppTest.from_file(APP_FOLDER / "pages" / "point_map.py", default_timeout=60)
+    page.session_state["study"] = study
+    page.session_state["reader_id"] = reader_id = ensure_reader(study, "Reader A").id
+
+    page.run()
+    assert steps == ["quick look", "map", "close look", "Refer. 1 lesion was found.", "map"]
+    assert help_shown(study, reader_id, photo_id) == {"model"}
+    page.toggle(key="show_pixels").set_value(True).run()
+    assert sum("look" in step for step in steps) == 2
