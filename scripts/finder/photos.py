@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 
 from benchmarks.data import LESION_FOLDS, dorsum, keyed, lesion_boxes, lesions, read_photo, table
+from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.domain.arrays import Array, Rgb, resize_mask, shrink
 from tongue_core.domain.classes import Label
-from tongue_core.domain.examples import Picture
+from tongue_core.domain.examples import Diagnoses, Picture
 from tongue_core.methods import box_outline
 from tongue_core.networks.features import SIZE
 from tongue_core.runtime.cache import ArrayCache
@@ -30,7 +31,7 @@ LESION, LESION_KNOWN, MUCOSA_SEEN, MUCOSA_KNOWN = range(4)
 @dataclass(frozen=True)
 class TrainingPhoto:
     source: str
-    """`lesions`, `boxed`, `normal`, `nothing seen`, `dorsum`, or `unclear` if only its tissues are known."""
+    """`lesions`, `boxed`, `normal`, `nothing seen`, `dorsum`, `drawn`, or `unclear` for its tissues alone."""
     fold: int
     picture: Picture
     labels: Array
@@ -74,6 +75,18 @@ def training_photos(data: Path, cache: ArrayCache) -> list[TrainingPhoto]:
         known = {**boxes[f"dorsum/photos/{row['file']}"], "mucosa": [np.array([0.25, 0.2, 0.75, 0.75])]}
         # Its blue is fissures, which are no lesion.
         photos.append(labelled("dorsum", fold_of(row["patient"]), pixels, known, np.minimum(mask, 1)))
+    return photos
+
+
+def drawn_photos(fold: int, cache: ArrayCache) -> list[TrainingPhoto]:
+    """A few drawn tongues, none of them the demo study's, so that the finder judges the demo too."""
+    photos = []
+    for number, diagnosis in enumerate([*Diagnoses().classes, "benign"] * 2):
+        pixels, mask = synthetic_tongue(100_000 + 10 * fold + number, diagnosis)
+        fissures = diagnosis not in Diagnoses().referable
+        photo = _labelled(cache, "drawn", fold, pixels, {}, np.minimum(mask, 1) if fissures else mask)
+        photo.labels[..., MUCOSA_KNOWN] = 1
+        photos.append(photo)
     return photos
 
 

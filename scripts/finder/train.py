@@ -15,7 +15,7 @@ from scipy import ndimage
 
 from benchmarks.data import LESION_FOLDS, arguments, keyed
 from scripts.finder import views
-from scripts.finder.photos import TrainingPhoto, training_photos
+from scripts.finder.photos import TrainingPhoto, drawn_photos, training_photos
 from tongue_core.domain.arrays import Array, resize
 from tongue_core.methods.finder import FILE, Finder
 from tongue_core.methods.gate import gist
@@ -79,8 +79,8 @@ class FoldSums:
 
 def learn_fold(photos: Sequence[TrainingPhoto], cache: ArrayCache, random: Generator) -> FoldSums:
     """Nothing here depends on another fold, so a refit knows nothing of the fold that it leaves out."""
-    fold = FoldSums(cache, random)
-    for photo in photos:
+    fold, drawn = FoldSums(cache, random), drawn_photos(photos[0].fold, cache)
+    for photo in (*photos, *drawn):
         # The outlines of `lesions` are the only ones that no model drew.
         weight, tongue = 2 if photo.source == "lesions" else 1, photo.source == "dorsum"
         seeded = np.random.default_rng(list(photo.picture.key.encode()))
@@ -93,11 +93,9 @@ def learn_fold(photos: Sequence[TrainingPhoto], cache: ArrayCache, random: Gener
         if photo.healthy and photo.boxes.get("mucosa"):
             for number in range(1 if tongue else MOSAICS_A_HOST):
                 fold.add(views.mosaic(photo, photos, seeded, lesion=number < 2))
-    for view in views.drawn_views(photos[0].fold):
-        fold.add(view, lesions=False)
     # A close look must also learn to let go of what only looked like a lesion from afar.
     head = solve([fold])
-    for photo in photos:
+    for photo in (*photos, *drawn):
         scores = Look(cached_tokens(photo.picture, cache)).scores(head)
         for _, (_, region, _) in zip(range(2), candidates(scores), strict=False):
             window = Window.around(bounding_box(region), photo.picture)

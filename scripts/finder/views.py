@@ -9,10 +9,7 @@ from numpy.random import Generator
 from scipy import ndimage
 
 from scripts.finder.photos import LESION, TrainingPhoto
-from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.domain.arrays import Array, Rgb, resize
-from tongue_core.domain.classes import Label
-from tongue_core.domain.examples import Diagnoses
 from tongue_core.methods.regions import close_look
 from tongue_core.methods.regions.close_look import Window, bounding_box
 from tongue_core.networks.features import SIZE
@@ -53,15 +50,6 @@ def tissue_views(photo: TrainingPhoto, random: Generator) -> Iterator[View]:
             spans = np.minimum(sides, 2 * sides.min())
             corner = box[:2] + (sides - spans) * random.random(2)
             yield _altered(photo, np.concatenate([corner, corner + spans]), SIZE, random)
-
-
-def drawn_views(fold: int) -> Iterator[View]:
-    """A few drawn tongues, none of them the demo study's, so that the finder judges the demo too."""
-    for number, diagnosis in enumerate(Diagnoses().classes * 2):
-        pixels, mask = synthetic_tongue(100_000 + 10 * fold + number, diagnosis)
-        lesion = (mask == Label.ABNORMAL) & (diagnosis in Diagnoses().referable)
-        known = np.ones_like(lesion)
-        yield resize(pixels, SIZE, SIZE), np.dstack([lesion, known, mask != Label.OTHER, known])
 
 
 def mosaic(host: TrainingPhoto, donors: Sequence[TrainingPhoto], random: Generator, *, lesion: bool) -> View:

@@ -19,8 +19,8 @@ FINDER_SHARES = (0.0, 0.25, 0.5, 0.75)
 """Never all, so that the study's own labels always have a say."""
 HEALTHY_PHOTOS_MAY_COST = 0.01
 """Of IoU. If they cost more, "normal" does not mean "nothing blue" in this study, as with fissures."""
-MISSED_PHOTOS = 0.025
-LEAST_SCORE_BOUNDS = (0.4, 0.75)
+MISSED_PHOTOS = 0.05
+LEAST_SCORE_BOUNDS = (0.4, 0.7)
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,11 @@ EDGE = 0.47
 """A region ends where its extent falls to this share of its own peak."""
 NARROWER_EDGES = (0.7, 0.85)
 """Tried in turn for a candidate that would otherwise run into a stronger one."""
-CLOSE_EDGE = 0.43
+CLOSE_EDGE = 0.53
 SMALLEST_PIECE = 0.1
 """Of the largest piece that a close look splits a candidate into."""
+EQUAL_ZOOM = 3
+"""At this zoom a close look has as much say in the outline as the first map, and beyond it more."""
 MOST_CLOSE_LOOKS = 4
 LEAST_ZOOM = 0.5
 """A candidate that fills most of the photo cannot be enlarged."""
@@ -71,10 +73,10 @@ def find(scores: Array, picture: Picture, look: Callable[[Window], Array] | None
         if look and rank < MOST_CLOSE_LOOKS and window.zoom >= LEAST_ZOOM:
             close = resize(look(window), *window.of(own).shape)
             extent, presence = close[window.of(own)].max(axis=0)[[EXTENT, PRESENCE]]
-            score = (score + float(presence)) / 2
-            trust = window.zoom / (1 + window.zoom)
-            sharp = trust * close[..., EXTENT] / max(extent, 0.1) + (1 - trust) * window.of(height)
-            window.of(inside)[:] = sharp > CLOSE_EDGE
+            trust = window.zoom / (EQUAL_ZOOM + window.zoom)
+            score += min(trust, 0.5) * (float(presence) - score)
+            sharp = close[..., EXTENT] / np.clip(extent, 0.1, 1) - CLOSE_EDGE
+            window.of(inside)[:] = trust * sharp + (1 - trust) * (window.of(height) - EDGE) > 0
         if not (inside & own).any():
             inside = height > EDGE
         pieces = [(piece.sum(), corners) for piece, corners in outlines(inside) if own[piece].any()]

@@ -22,7 +22,7 @@ SHARPNESS = 6.0
 MAP_SIDE = 52
 FAINT_SHARE = 0.8
 """A finding that reaches this share of the least score is shown as faint."""
-BESIDE_STRONGEST = 0.8
+BESIDE_STRONGEST = 0.85
 """Beside a lesion, a finding counts only if it reaches this share of that lesion's score."""
 LEAST_LEAD = 0.02
 
