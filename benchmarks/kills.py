@@ -11,7 +11,6 @@ import json
 import logging
 import os
 import random
-import resource
 import shutil
 import signal
 import sqlite3
@@ -253,6 +252,8 @@ def interrupted(work: Work, folder: Path, moment: int, largest_file: int, pipe: 
                 timer.start()
 
     if largest_file:
+        import resource  # Windows has none, and its tests import this module
+
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
     sys.setprofile(count)
     try:

@@ -186,5 +186,7 @@ def check_engine(windows: Windows, pytest_arguments: list[str]) -> None:
     target = ["--target", str(windows.data / "env" / "Lib" / "site-packages")]
     subprocess.run([*install, *target, "-r", str(ROOT / "requirements-dev.txt")], check=True)
     python = windows_path(windows.data / "env" / "Scripts" / "python.exe")
-    status, _ = windows.run(python, "-m", "pytest", "--ignore=tests/browser", *pytest_arguments)
+    status, _ = windows.run(
+        python, "-m", "pytest", "--ignore=tests/browser", "--continue-on-collection-errors", *pytest_arguments
+    )
     assert status == 0, "Tests failed under Wine."
