@@ -82,6 +82,16 @@ def test_two_patients_whose_ids_now_count_as_one_stay_whole_and_can_be_merged(un
     assert b"Synthetic Name" not in all_bytes(old.folder)
 
 
+def test_a_photo_that_was_moved_in_format_1_gives_its_new_patient_no_name(unopened):
+    columns = {"name": "Another Name", "date": "2024-02-03", "site": "Left cheek", "mm_per_pixel": "0.05"}
+    with closing(sqlite3.connect(unopened / DATABASE)) as db, db:
+        db.execute("UPDATE photos SET patient_id = 2, columns = ? WHERE id = 1", (json.dumps(columns),))
+    old = Study.open(unopened)
+    moved = get_photo(old, 1)
+    assert details_of(old, 2) == {} and moved.columns == {"name": "Another Name"}
+    assert (moved.date, moved.site, moved.mm_per_pixel) == ("2024-02-03", "Left cheek", 0.05)
+
+
 def test_its_packages_open_and_its_returned_work_merges(unopened, tmp_path):
     blind = packages.open_package(RELEASED / "package.zip", tmp_path / "blind")
     assert [(photo.id, photo.side) for photo in select_photos(blind)] == [(18, "train"), (19, "test")]

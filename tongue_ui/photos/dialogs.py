@@ -111,7 +111,9 @@ def _photo_form(study: Study, photo: Photo, hidden: bool) -> None:
             day = _date_input("Date of the visit", photo.date)
             visit = st.text_input("Name of the visit", photo.visit or "")
             sites = list(dict.fromkeys([*filter(None, [photo.site]), *map(str, Site)]))
-            site = st.selectbox("Site", sites, None, placeholder="Not given", key=_preset("site", photo))
+            site = st.selectbox(
+                "Site in the mouth", sites, None, placeholder="Not given", key=_preset("site", photo)
+            )
         columns = patient_details.own_columns(study, photo.id)
         # A table's columns often tell the diagnosis.
         edited = columns if hidden else column_fields(columns, f"photo_{photo.id}_{hash(str(columns))}")

@@ -14,17 +14,11 @@ from tongue_core.study.store import Study
 
 def migrate(study: Study) -> None:
     for patient_id, code in study.rows("SELECT id, code FROM patients"):
-        details: dict[str, str] = {}
-        for photo_id, text in study.rows(
-            "SELECT id, columns FROM photos WHERE patient_id = ?", (patient_id,)
-        ):
-            columns = {
-                heading: value
-                for heading, value in json.loads(text).items()
-                if code == NO_PATIENT
-                or not is_personal(heading)
-                or details.setdefault(heading, value) != value
-            }
+        rows = study.rows("SELECT id, columns FROM photos WHERE patient_id = ?", (patient_id,))
+        by_photo = {photo_id: json.loads(text) for photo_id, text in rows}
+        details = {} if code == NO_PATIENT else _agreed_details(list(by_photo.values()))
+        for photo_id, before in by_photo.items():
+            columns = {heading: value for heading, value in before.items() if heading not in details}
             study.write(
                 "UPDATE photos SET date = ?, site = ?, mm_per_pixel = ?, columns = ? WHERE id = ?",
                 (
@@ -39,6 +33,15 @@ def migrate(study: Study) -> None:
             "UPDATE patients SET id_key = ?, details = ? WHERE id = ?",
             (id_key(code), json.dumps(details), patient_id),
         )
+
+
+def _agreed_details(columns: list[dict[str, str]]) -> dict[str, str]:
+    """Only what all of the photos say: in format 1, a moved photo still bore its first patient's name."""
+    return {
+        heading: value
+        for heading, value in next(iter(columns), {}).items()
+        if is_personal(heading) and all(one.get(heading) == value for one in columns)
+    }
 
 
 def _take_date(columns: dict[str, str]) -> str | None:
