@@ -18,6 +18,7 @@ from tongue_core.study.lesion_records import patient_lesions
 from tongue_core.study.people import ensure_patient, ensure_reader
 from tongue_core.study.photos import add_photo, get_photo
 from tongue_core.study.readings import Reading, list_revisions, load_log, load_marks
+from tongue_core.study.splits import Side, place
 
 BOX = (0.43, 0.44), (0.57, 0.56)
 TEETH = (0.4, 0.08), (0.6, 0.22)
@@ -33,7 +34,7 @@ def two_visits(study):
     for photo, date in ((pixels, "2025-01-14"), (later, "2025-04-15")):
         add_photo(study, encode_png(photo), f"{date}.png", ensure_patient(study, "A"), patch.shape, date=date)
     # So that the finder suggests nothing.
-    study.write("UPDATE sides SET side = 'test'")
+    place(study, ensure_patient(study, "A"), Side.TEST)
     return study
 
 

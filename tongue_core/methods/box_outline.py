@@ -27,6 +27,8 @@ SURROUNDINGS = 3
 LEAST_SURROUNDINGS = 1.7
 THRESHOLD = -0.5
 """SAM's own is 0, but a lesion fades at its edge and readers draw round the fading too."""
+SMOOTHING = 0.8
+"""In SAM's own pixels. Its edge is ragged where a lesion is faint, which would add to the longest length."""
 OVERHANG = 0.05
 """How far the outline may pass each side of the box, as a share of the box."""
 CLICK_REACH = 0.06
@@ -120,6 +122,7 @@ def trace(embedding: Array, prompt: Prompt, threshold: float = THRESHOLD) -> lis
     logits = sam.decode(embedding, box)[0][0]
     if clicks:
         logits = sam.decode(embedding, box, clicks, logits)[0][0]
+    logits = cv2.GaussianBlur(logits, (0, 0), SMOOTHING)
     region = _region(resize(logits, TRACING_SIDE, TRACING_SIDE) - threshold, box, clicks)
     paths = (corner + (path + 0.5) * sides / TRACING_SIDE for path in _paths(region))
     return [tuple(map(tuple, path.round(2).tolist())) for path in paths]

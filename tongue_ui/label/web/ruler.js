@@ -83,6 +83,7 @@ export class Ruler extends Tool {
     const length = this.panel.get("ruler-length");
     this.#line = line;
     length.value = "";
+    this.panel.notify(null);
     const answer = await this.panel.ask("measuring");
     this.#line = null;
     this.stage.redraw();
