@@ -27,7 +27,7 @@ from tongue_core.study.erasing import withdraw_patient
 from tongue_core.study.models import Kind, delete_model, get_model
 from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
 from tongue_core.study.people import ensure_reader
-from tongue_core.study.photos import exclude
+from tongue_core.study.photos import exclude, include
 from tongue_core.study.reassigning import merge_patients
 from tongue_core.study.scoring_log import scorings_of
 from tongue_core.study.stored_answers import mark_shown
@@ -209,3 +209,12 @@ def test_excluding_a_photo_whose_answer_was_shown_changes_only_the_corrected_sco
     blind, corrected = open_test(clinic, model, "evaluate")
     assert [summarise(one)["referral"]["sensitivity"].value for one in (blind, corrected)] == [2 / 3, 1]
     assert blurred.id not in blind.photos
+
+
+def test_a_photo_that_is_taken_back_scored_and_excluded_again_stays_in_the_headline(clinic):
+    photo, model = photos_on(clinic, "test")[0], add_model(clinic, Kind.SCREENING, "model")
+    counts = []
+    for change in (exclude, lambda study, photo_id, _: include(study, photo_id), exclude):
+        change(clinic, photo.id, "Blurred")
+        counts.append(len(open_test(clinic, model, "evaluate")[0]))
+    assert counts == [7, 8, 8]

@@ -24,19 +24,12 @@ def describe_split(study: Study, model: Model) -> str:
     """A hold-out's values are left unsaid: they are the clinic's own words."""
     rule, sides = list_splits(study)[model.split], side_counts(study)[model.split]
     patients = counted(sides.total(), "patient")
-    kept = f"The split “{model.split}” keeps {sides[Side.TEST]:,} of {patients} for test"
     if sides[Side.TEST] == sides.total():
         return f"Every photo of all {patients} is a test photo."
+    how = ""
     if isinstance(rule, HoldOut):
-        return f"{kept}, held out by {rule.column}{', from a set date on' if rule.since else ''}."
-    dealing = dealing_of(study, model.split)
-    ways = {
-        "dealt at random within their diagnosis": dealing.within_diagnosis,
-        "dealt at random, without regard to the diagnosis": dealing.before_diagnosis,
-        "placed beforehand, as by an imported table": dealing.given,
-    }
-    how = "; ".join(f"{count:,} {way}" for way, count in ways.items() if count)
-    return f"{kept} ({how})." if how else f"{kept}."
+        how = f", held out by {rule.column}{', from a set date on' if rule.since else ''}"
+    return f"The split “{model.split}” keeps {sides[Side.TEST]:,} of {patients} for test{how}."
 
 
 def methods(study: Study, results: Results) -> dict[str, str]:
@@ -58,7 +51,7 @@ def methods(study: Study, results: Results) -> dict[str, str]:
     scorings = scorings_of(study, model)
     baseline = "This study's labels stand in for the training photos there. " * bool(settings.get("imported"))
     return {
-        "Split": f"{describe_split(study, model)} {trained}",
+        "Split": f"{describe_split(study, model)} {_dealing(study, model)}{trained}",
         "Recipe": " ".join(settings.get("description", ())),
         "Reproducibility": (
             f"Method {model.method}, with {options or 'default options'} and seed {settings.get('seed')}. "
@@ -109,6 +102,19 @@ def limits(study: Study, results: Results, corrected: Results | None) -> list[st
         *(sentence for sentence, holds in (found | own).items() if holds),
         "The intervals allow for who was scored, not for who was trained on or for errors in the labels.",
     ]
+
+
+def _dealing(study: Study, model: Model) -> str:
+    rule = list_splits(study)[model.split]
+    if isinstance(rule, HoldOut) or len(rule.shares) < 2:
+        return ""
+    dealing = dealing_of(study, model.split)
+    ways = {
+        "Dealt at random within their diagnosis": dealing.within_diagnosis,
+        "Dealt at random, without regard to the diagnosis": dealing.before_diagnosis,
+        "Placed beforehand, as by an imported table": dealing.given,
+    }
+    return "".join(f"{way}: {counted(count, 'patient')}. " for way, count in ways.items() if count)
 
 
 def _region_limits(study: Study, results: Results) -> dict[str, bool]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from enum import StrEnum
 from itertools import count
 from pathlib import Path
@@ -50,7 +50,7 @@ class Model:
     method: str
     split: str
     sha256: str
-    settings: dict[str, Any]
+    settings: dict[str, Any] = field(hash=False)
     saw_withdrawn: bool
     created_at: str
 

@@ -3,12 +3,13 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from tongue_core.domain.wording import counted
 from tongue_core.study.models import Model
-from tongue_core.study.scored_photos import blind_test_rows, current_test_rows
+from tongue_core.study.scored_photos import blind_test_rows, current_test_rows, study_state
 from tongue_core.study.splits import fix_sides
 from tongue_core.study.store import Study, now
 
@@ -36,7 +37,7 @@ def scorings_of(study: Study, model: Model) -> Scorings:
         "SELECT * FROM scorings WHERE kind = ? AND split = ? ORDER BY id", (model.kind, model.split)
     )
     own = [row for row in rows if row["model_id"] == model.id]
-    current = bool(own) and own[-1]["fingerprint"] == _fingerprint(study, model)
+    current = bool(own) and own[-1]["fingerprint"] == _fingerprint(study, model, study_state(study))
     return Scorings(len(own), len(rows), own[-1]["created_at"] if own else None, current)
 
 
@@ -60,11 +61,19 @@ def log_scoring(study: Study, model: Model, purpose: str) -> None:
         fix_sides(study, model.split, np.union1d(blind[:, 1], current[:, 1]).tolist())
         db.execute(
             "INSERT INTO scorings VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-            (model.id, model.kind, model.split, purpose, _fingerprint(study, model), now()),
+            (
+                model.id,
+                model.kind,
+                model.split,
+                purpose,
+                _fingerprint(study, model, study_state(study)),
+                now(),
+            ),
         )
 
 
-def _fingerprint(study: Study, model: Model) -> str:
+@lru_cache(maxsize=8)
+def _fingerprint(study: Study, model: Model, _state: int) -> str:
     """It changes with the photos that are tested, and not with a corrected label."""
     blind = blind_test_rows(study, model)
     photos = np.union1d(blind[:, 0], current_test_rows(study, model)[:, 0])
