@@ -2,6 +2,7 @@ from streamlit.testing.v1 import AppTest
 
 from tests.evaluation.made_up import add_model, add_patients
 from tongue_core.evaluation.final import open_test
+from tongue_core.study import background
 from tongue_core.study.models import Kind, list_models, model_path
 from tongue_core.study.scoring_log import scorings_of
 from tongue_ui.train import model_list
@@ -25,3 +26,17 @@ def test_a_model_is_deleted_with_its_file_and_answers_and_its_scorings_stay_coun
     assert not model_path(study, model.sha256).exists()
     assert not study.rows("SELECT 1 FROM answers UNION ALL SELECT 1 FROM records")
     assert scorings_of(study, add_model(study, Kind.REGIONS, "model")).by_any_model == 1
+
+
+def test_a_cancel_is_acknowledged_while_the_job_still_runs(study, monkeypatch):
+    def script(folder):
+        from tongue_core.study.store import Study
+        from tongue_ui.widgets.job_panel import show_jobs
+
+        show_jobs(Study.open(folder), "train")
+
+    monkeypatch.setattr(background, "is_locked", lambda _: True)
+    background.save(study, background.Job("1", "Training", "train", "", {}))
+    shown = AppTest.from_function(script, args=(study.folder,), default_timeout=60).run()
+    shown.button("cancel_1").click().run()
+    assert shown.caption[0].value.startswith("Cancelling") and not shown.button

@@ -12,7 +12,7 @@ from tongue_core.domain.arrays import Array, Dots, Mask, fitted_shape, resize_ma
 from tongue_core.domain.classes import CLASSES, Label
 from tongue_core.domain.dots import grid_shape, mask_to_dots
 from tongue_core.domain.lesions import FoundLesion, fill_outlines
-from tongue_core.domain.outlined import outlined_lesions
+from tongue_core.domain.outlined import OutlinedLesion, outlined_lesions
 from tongue_core.domain.strokes import box_pixels
 from tongue_core.evaluation.record_layout import model_classes, record_type
 from tongue_core.metrics.lesions import count_findings, find_lesions
@@ -47,6 +47,7 @@ class ScoredTruth:
     """What overlap is scored against. A box says nothing of any one pixel, so its inside is unsure."""
     lesions_only: bool
     """It has no green, so what it calls other may well be normal mucosa."""
+    lesions: list[OutlinedLesion]
 
     @staticmethod
     def load(study: Study, revision_id: int) -> "ScoredTruth":
@@ -55,7 +56,13 @@ class ScoredTruth:
         for box in load_boxes(study, revision_id):
             inside = labels[box_pixels(box)]
             inside[inside == Label.ABNORMAL] = Label.UNSURE
-        return ScoredTruth(mask, labels, not (mask == Label.NORMAL).any())
+        return ScoredTruth(
+            mask, labels, not (mask == Label.NORMAL).any(), lesions_of_revision(study, revision_id)
+        )
+
+    @property
+    def boxes_only(self) -> bool:
+        return bool(self.lesions) and all(lesion.is_box for lesion in self.lesions)
 
     def confusion(self, said: Dots | Mask) -> Array:
         """At the size of `said`. Where only lesions were marked, normal and other are one class."""
@@ -96,7 +103,7 @@ def _region_record(
     study: Study, model: Model, maps: list[tuple[int, Dots]], photo: Photo, truth_id: int, answer: Answer
 ) -> Array:
     assert isinstance(answer, RegionAnswer)
-    truth, marked = ScoredTruth.load(study, truth_id), lesions_of_revision(study, truth_id)
+    truth = ScoredTruth.load(study, truth_id)
     shape = fitted_shape(photo.height, photo.width, SCORED_LONG_SIDE)
     pixels, record = answer.pixels(*shape), np.zeros(1, record_type(model))
     findings = _findings(answer, pixels, photo)
@@ -105,10 +112,9 @@ def _region_record(
     record["baseline"] = truth.confusion(_average_map(others, grid_shape(photo.height, photo.width)))
     record["confidence"] = confidences(mask_to_dots(truth.labels), answer.dot_probabilities)
     record["doubt"] = _doubt(truth, answer)
-    record["lesions"][0] = tuple(find_lesions(truth.mask, pixels, answer.dots, findings, marked))
+    record["lesions"][0] = tuple(find_lesions(truth.mask, pixels, answer.dots, findings, truth.lesions))
     record["findings"], record["stray_findings"] = count_findings(truth.mask, findings, shape)
-    record["lesions_only"] = truth.lesions_only
-    record["boxes_only"] = bool(marked) and all(lesion.is_box for lesion in marked)
+    record["lesions_only"], record["boxes_only"] = truth.lesions_only, truth.boxes_only
     record["turned_away"], record["reason"] = answer.reason is not None, answer.reason
     return record
 

@@ -16,7 +16,6 @@ from tongue_core.reporting.tables import Cell, Table
 from tongue_core.runtime import worker
 from tongue_core.study.models import Model
 from tongue_core.study.photos import Photo, load_pixels, preview_jpeg
-from tongue_core.study.readings import load_boxes
 from tongue_core.study.store import Study
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.panels import Panel, side_by_side
@@ -39,7 +38,7 @@ def show_regions(
     shape = fitted_shape(photo.height, photo.width, SCORED_LONG_SIDE)
     truth = resize_mask(scored.labels, *shape) if pixels else mask_to_dots(scored.labels)
     predicted = {name: answer.pixels(*shape) if pixels else answer.dots for name, answer in answers.items()}
-    boxes = load_boxes(study, photo.revision_id or 0)
+    boxes = [lesion.box for lesion in scored.lesions if lesion.is_box]
     panels = [Panel("Ground truth" + ", lesions only" * scored.lesions_only, truth, boxes=boxes)]
     if len(answers) == 1:
         ((name, labels),) = predicted.items()
@@ -60,12 +59,15 @@ def show_regions(
     )
 
     rows: list[list[Cell]] = []
+    unscored = scored.boxes_only if label is Label.ABNORMAL else scored.lesions_only
     for name, labels in predicted.items():
         found = Overlap.of(scored.confusion(labels), label)
         ratios = (
             "undefined" if one is None else f"{one:.2f}" for one in (found.iou, found.precision, found.recall)
         )
-        rows.append([name, found.truth, found.predicted, found.both, *ratios])
+        rows.append(
+            [name, found.truth, found.predicted, found.both, *(["not scored"] * 3 if unscored else ratios)]
+        )
     unit = f"{label.word.capitalize()} {'pixels' if pixels else 'dots'}"
     notes = [
         "The inside of a box is not counted, since a box is no outline." * bool(boxes),
