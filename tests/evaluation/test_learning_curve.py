@@ -20,13 +20,14 @@ def test_the_curve_scores_the_same_photos_with_fewer_patients_and_goes_stale(dem
     monkeypatch.setattr(learning_curve, "fit", watched)
     model, training = get_model(demo_study, "demo screening"), photos_on(demo_study, "train")
     learning_curve.draw_curve(demo_study, model.name)
-    assert taught[0] < taught[1] < taught[2] < {photo.patient_id for photo in training}
+    patients = {photo.patient_id for photo in training}
+    assert taught[0] < taught[1] < taught[2] < patients
 
     results = scored_results(demo_study, model, Sample.TRAINING)
     curve = learning_curve.stored_curve(demo_study, results)
-    assert {score.count for _, score in curve.points} == {len(training)}
-    assert curve.points[-1] == (len(training), summarise(results)["balanced_accuracy"])
-    assert f"from {len(taught[2])} to {len(training)} patients" in str(curve)
+    assert {score.count for _, score in curve.points} == {sum(bool(photo.diagnosis) for photo in training)}
+    assert curve.points[-1] == (len(patients), summarise(results)["balanced_accuracy"])
+    assert f"from {len(taught[2])} to {len(patients)} patients" in str(curve)
 
     reader = demo_study.value("SELECT reader_id FROM diagnoses WHERE id = ?", (training[0].diagnosis_id,))
     add_diagnosis(demo_study, training[0].id, reader, "normal", Basis.HISTOLOGY)

@@ -86,4 +86,4 @@ def test_calibration_and_the_threshold_see_only_training_patients(demo_study, mo
     monkeypatch.setattr(Decision, "fit", watched)
     training.train(demo_study, Kind.SCREENING, "watched")
     patients = np.unique([example.patient for example in calibrated]).tolist()
-    assert patients == sorted(photo.patient_id for photo in photos_on(demo_study, "train"))
+    assert patients == sorted({photo.patient_id for photo in photos_on(demo_study, "train")})

@@ -43,7 +43,7 @@ class Curve:
             advice = "More labelling of the same kind is unlikely to help much."
         elif gain.low is not None and gain.low > 0:
             advice = "More labelling is likely to help."
-        return f"{advice} Going from {before} to {after} patients changed the score by {gain.text('+.2f')}."
+        return f"{advice} Going from {before} to {after} patients changed the score by {gain.text('+z.2f')}."
 
 
 def stored_curve(study: Study, results: Results) -> Curve | None:

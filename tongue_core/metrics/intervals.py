@@ -40,10 +40,10 @@ class Estimate:
     def ends(self) -> tuple[float | None, float | None, float | None]:
         return self.value, self.low, self.high
 
-    def text(self, style: str = ".2f") -> str:
+    def text(self, style: str = "z.2f") -> str:
         if self.value is None:
             return "undefined"
-        return f"{self.value:z{style}} ({self.low:z{style}} to {self.high:z{style}})"
+        return f"{self.value:{style}} ({self.low:{style}} to {self.high:{style}})"
 
     def __str__(self) -> str:
         return self.text()
