@@ -124,7 +124,7 @@ def validation_job(
         model_file, photos, table, labels, ImportChoices(**choices), home=study, progress=progress
     )
     write_atomically(destination, found.html)
-    return " ".join([f"Validated {model_name}.", found.summary, *found.refused[:3]])
+    return f"Validated {model_name}. {found.summary}"
 
 
 @contextmanager
