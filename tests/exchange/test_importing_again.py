@@ -7,6 +7,8 @@ import pytest
 from pydicom import dcmread
 
 from tests.clinic import camera_jpeg, dicom, dump, labels, pixels, run, truths, write_files
+from tongue_core.errors import TongueMapError
+from tongue_core.exchange.exporting import export_study
 from tongue_core.formats.label_pictures import write as colour_png
 from tongue_core.study import diagnoses, erasing, imports, reassigning
 from tongue_core.study.cropping import crop_photo
@@ -14,7 +16,8 @@ from tongue_core.study.lesions import lesions_of_photo
 from tongue_core.study.patient_details import details_of
 from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import select_photos, set_visit
-from tongue_core.study.readings import Reading, save_mask
+from tongue_core.study.readings import Reading, count_revisions, is_draft, save_mask
+from tongue_core.study.sent_packages import choose_photos
 
 A, B, C = (camera_jpeg(seed) for seed in range(3))
 
@@ -97,6 +100,16 @@ def test_an_old_table_undoes_no_mending_and_gives_no_consent_back(study, bring):
     assert (only_photo(study).visit, only_photo(study).consented) == ("baseline", False)
 
 
+def test_an_old_table_undoes_no_mending_after_a_merge_either(study, bring):
+    files = with_row(visit="1", histology="benign")
+    bring(files)
+    bring({"b.jpg": B}, patient="P2")
+    set_visit(study, 1, "baseline")
+    diagnoses.record_histology(study, 1, 1, "cancer")
+    reassigning.merge_patients(study, "P1", "P2")
+    assert not bring(files).changes
+
+
 def test_a_second_readers_diagnosis_says_that_it_leaves_the_ground_truth(study, bring):
     bring(with_row(diagnosis="benign"))
     (change,) = bring(with_row(diagnosis="cancer"), reader="Reader B").changes
@@ -104,12 +117,23 @@ def test_a_second_readers_diagnosis_says_that_it_leaves_the_ground_truth(study, 
 
 
 def test_a_patients_details_do_not_come_back_to_a_photo_that_was_moved(study, bring):
-    files = with_row(name="N", visit="first", consent="yes")
+    files = with_row(name="N", visit="first", consent="yes", histology="benign")
     bring(files)
     reassigning.assign(study, [1], patient="P2")
     bring(files)
     photo = only_photo(study)
     assert (photo.patient, photo.columns, photo.visit, photo.consented) == ("P2", {}, None, False)
+    assert photo.diagnosis is None
+    bring(with_row(patient="P2", histology="benign"))
+    assert only_photo(study).diagnosis == "benign"
+
+
+def test_naming_an_unnamed_patient_keeps_what_their_row_said(study, bring):
+    bring({"a.jpg": A, "t.csv": "file,name,histology,consent\na.jpg,N,cancer,yes"}, patient_from="photo")
+    assert reassigning.assign(study, [1], patient="P2") == []
+    photo = only_photo(study)
+    assert (photo.columns, photo.diagnosis, photo.consented) == ({"name": "N"}, "cancer", True)
+    assert imports.patient_codes(study) == ["P2"]
 
 
 def test_ids_follow_the_one_rule_and_their_merges(study, bring):
@@ -148,14 +172,23 @@ def test_an_old_mask_is_cropped_like_its_photo_or_refused(study, bring):
     assert only_photo(study).width == 96
 
 
-def test_burned_in_text_is_named_until_the_photo_is_cropped(study, bring):
+def test_burned_in_text_stays_in_the_study_until_the_photo_is_cropped(study, bring, tmp_path):
     dataset, buffer = dcmread(io.BytesIO(dicom(pixels()))), io.BytesIO()
     dataset.BurnedInAnnotation = "YES"
     dataset.save_as(buffer)
     assert "burned into" in bring({"a.dcm": buffer.getvalue()}).notes[0]
-    assert imports.has_burned_in_text(study, only_photo(study))
+    with pytest.raises(TongueMapError, match="Left out until cropped"):
+        export_study(study, tmp_path / "none")
+    bring({"b.jpg": B}, patient="2")
+
+    def leaving(name):
+        export_study(study, tmp_path / name)
+        exported = sorted(int(path.stem[-1]) for path in (tmp_path / name).rglob("*.png"))
+        return exported, sorted(choose_photos(study, "C", 9, second_reading=False, model=None))
+
+    assert leaving("before") == ([2], [2])
     crop_photo(study, 1, 12, 16, 84, 112)
-    assert not imports.has_burned_in_text(study, only_photo(study))
+    assert leaving("after") == ([1, 2], [1, 2])
 
 
 @pytest.mark.parametrize(
@@ -181,3 +214,24 @@ def test_a_box_that_was_kept_only_as_paint_becomes_a_box_unless_it_was_corrected
     boxes = dict.fromkeys(("a.txt", "b.txt"), "0 0.5 0.5 0.25 0.25")
     assert len(bring(boxes, labels="", classes={"0": "abnormal"}, rest="other").changes) == 1
     assert [lesions_of_photo(study, one)[0].is_box for one in select_photos(study)] == [True, False]
+
+
+def test_types_that_are_new_to_a_mask_make_no_revision(study, bring):
+    files = {"a.jpg": A, "a.txt": "0 0.5 0.5 0.9 0.6 0.6 0.9"}
+    for name in ("lesion", "ulcer"):
+        bring({**files, "classes.txt": name}, patient="1", classes={"*": "abnormal"}, rest="other")
+    assert [one.details.type for one in lesions_of_photo(study, only_photo(study))] == ["ulcer"]
+    assert count_revisions(study) == 1 and not is_draft(study, Reading(1, 1))
+
+
+def test_exported_masks_that_come_back_keep_their_boxes_and_types(study, bring):
+    def found():
+        return [(one.is_box, one.details.type) for one in lesions_of_photo(study, only_photo(study))]
+
+    files = {"a.jpg": A, "a.txt": "0 0.2 0.2 0.2 0.2\n1 0.7 0.7 0.2 0.2", "classes.txt": "ulcer\nmass"}
+    bring(files, patient="1", classes={"*": "abnormal"}, rest="other")
+    (mask,) = truths(study)
+    assert not bring({"photo-00001.png": colour_png(mask)}, labels="", rest="other").changes
+    mask[70:90, 90:110] = 2
+    bring({"photo-00001.png": colour_png(mask)}, labels="", rest="other")
+    assert np.array_equal(truths(study), [mask]) and found() == [(True, "ulcer"), (False, "mass")]

@@ -18,6 +18,8 @@ from tongue_core.jobs import predicting
 from tongue_core.reporting.validation import validation_job
 from tongue_core.runtime.paths import data_folder
 from tongue_core.study import background
+from tongue_core.study.cropping import crop_photo
+from tongue_core.study.erasing import erase_photos
 from tongue_core.study.models import Kind
 from tongue_core.study.photos import count_photos
 from tongue_core.study.scoring_log import scorings_of
@@ -125,8 +127,13 @@ def test_a_studys_own_photos_are_no_external_validation(home, tmp_path):
     add_model(home, Kind.SCREENING, "model")
     photos, table, _ = write_set(tmp_path / "ours", 2)
     import_files(home, photos, table)
+    arguments = home, "model", [str(photos), str(table), None], {}, str(tmp_path / "report.html")
+    crop_photo(home, 13, 0, 0, 64, 64)
     with pytest.raises(TongueMapError, match="already has 2 of those photos"):
-        validation_job(home, "model", [str(photos), str(table), None], {}, str(tmp_path / "report.html"))
+        validation_job(*arguments)
+    erase_photos(home, [13, 14])
+    with pytest.raises(TongueMapError, match="2 photos withdrawn or erased"):
+        validation_job(*arguments)
     assert not list(home.folder.glob("staging/*"))
 
 

@@ -70,3 +70,13 @@ def test_answers_are_kept_from_blind_readers_and_test_patients_and_logged_when_s
     assert read(study, DRAFTED).help == ("model",)
     blinding.set_reads_blind(study, B, False)
     assert blinding.answers_allowed(study, B, EVERY) == logged() == set(EVERY)
+
+
+def test_an_outline_that_is_seen_after_only_a_diagnosis_is_recorded(study):
+    add_diagnosis(study, PAINTED, B, "benign", Basis.CLINICAL)
+    assert queue.standing(study, B).second_readings == 1
+    assert PAINTED not in hidden(study, B)
+    assert queue.standing(study, B).second_readings == 0
+    readings.append(study, Reading(PAINTED, B), [BOX])
+    labelling.conclude(study, Reading(PAINTED, B), 2)
+    assert readings.list_revisions(study, PAINTED)[-1].help == (blinding.OTHER_READINGS,)

@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from tests.clinic import all_bytes
 from tests.visits import LEFT, RIGHT, add_visit
+from tongue_core.domain.classes import Label
 from tongue_core.domain.lesion_details import LesionDetails
 from tongue_core.domain.sites import Site
 from tongue_core.domain.strokes import Action, Entry, Mark
@@ -13,9 +15,10 @@ from tongue_core.study.biopsies import add_biopsy, patient_biopsies, remove_biop
 from tongue_core.study.cropping import crop_photo
 from tongue_core.study.diagnoses import record_histology
 from tongue_core.study.erasing import withdraw_patient
+from tongue_core.study.gallery import searching
 from tongue_core.study.lesion_records import patient_lesions
 from tongue_core.study.people import ensure_reader
-from tongue_core.study.photos import get_photo
+from tongue_core.study.photos import get_photo, select_photo_ids
 from tongue_core.study.readings import Reading
 from tongue_core.study.reassigning import assign, merge_patients
 from tongue_core.study.visits import patient_visits
@@ -130,7 +133,7 @@ def test_histology_and_notes_stay_with_the_patient_when_a_photo_moves(study):
         study, patient_lesions(study, PATIENT)[0], LesionDetails(type="mass", note="Smokes")
     )
     add_biopsy(study, patient_lesions(study, PATIENT)[0], READER, "Fibroma", "benign")
-    assert "did not move: histology" in assign(study, [photo.id], patient="B")[-1]
+    assert "did not move: histology, lesion notes." in assign(study, [photo.id], patient="B")[-1]
     assert (len(patient_biopsies(study, PATIENT)), patient_biopsies(study, 2)) == (1, [])
     moved = patient_lesions(study, 2)[0].details
     assert (moved.type, moved.note, get_photo(study, photo.id).diagnosis) == ("mass", None, None)
@@ -143,3 +146,40 @@ def test_a_correction_outlives_an_adjudication_that_describes_nothing(study):
     readings.save_mask(study, Reading(photo.id, READER, adjudication=True), mask, "import")
     assert patient_lesions(study, PATIENT)[0].details.type == "mass"
     assert lesions.types_by_photo(study, [photo.id]) == {photo.id: ["mass"]}
+
+
+def test_no_word_of_a_readers_note_or_of_histology_follows_a_photo(study):
+    photo, reading = add_visit(study, LEFT), Reading(1, READER)
+    add_visit(study)
+    noted, undone = (Mark("0", 20, 20, {"type": "ulcer", "note": f"private {n}"}) for n in "ab")
+    readings.append(study, reading, [Entry(Action.MARK, marks=(mark,)) for mark in (noted, undone)])
+    readings.append(study, reading, [Entry(Action.UNDO)])
+    readings.finish(study, reading)
+    (record,) = patient_lesions(study, PATIENT)
+    records.describe_lesion(study, record, replace(record.details, type="mass"))
+    record_histology(study, photo.id, READER, "benign", "2011-11-11")
+    add_biopsy(study, patient_lesions(study, PATIENT)[0], READER, "Fibroma")
+    assert select_photo_ids(study, searching(study, "fibroma", None)) == [photo.id]
+
+    assign(study, [photo.id], patient="B")
+    assert not select_photo_ids(study, searching(study, "fibroma", None))
+    assert lesions.types_by_photo(study, [photo.id]) == {photo.id: ["mass"]}
+    assert patient_lesions(study, 2)[0].details.type == "mass" and not readings.is_draft(study, reading)
+    assert get_photo(study, photo.id).diagnosis is None
+    withdraw_patient(study, "A")
+    assert [trace for trace in (b"private", b"2011-11-11") if trace in all_bytes(study.folder)] == []
+
+
+@pytest.mark.parametrize("how", ["crop", "eraser"])
+def test_a_lesion_that_loses_its_middle_keeps_its_record(study, how):
+    photo = add_visit(study, RIGHT)
+    records.describe_lesion(study, patient_lesions(study, PATIENT)[0], LesionDetails(type="mass"))
+    add_biopsy(study, patient_lesions(study, PATIENT)[0], READER, "Fibroma")
+    if how == "crop":
+        crop_photo(study, photo.id, 0, 0, 120, 105)
+    else:
+        stroke = Entry(Action.BRUSH, Label.UNPAINTED, ((135, 0), (135, 120)), 60)
+        readings.append(study, Reading(photo.id, READER), [stroke])
+        readings.finish(study, Reading(photo.id, READER))
+    (record,) = patient_lesions(study, PATIENT)
+    assert (record.details.type, record.uid) == ("mass", patient_biopsies(study, PATIENT)[0].lesion_uid)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from tongue_core.domain.arrays import Mask
+from tongue_core.domain.arrays import Array, Mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.lesions import Box
 from tongue_core.domain.strokes import Action, Entry, Mark, box_pixels, in_effect, paint, replay
@@ -51,13 +51,26 @@ def standing_marks(log: Iterable[Entry], mask: Mask) -> tuple[Mark, ...]:
             marks.append(mark)
             continue
         then = paint(entries[: step + 1], (mask.shape[0], mask.shape[1])) == Label.ABNORMAL
-        regions = cv2.connectedComponents(then.astype(np.uint8))[1]
-        left = blue & then & (regions == regions[row, column])
-        if left.any():
-            depth = cv2.distanceTransform(np.pad(left, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-            row, column = divmod(int(depth.argmax()), mask.shape[1])
-            marks.append(replace(mark, x=column + 0.5, y=row + 0.5))
+        if point := point_in_remainder(then, row, column, blue):
+            marks.append(replace(mark, x=point[0], y=point[1]))
     return tuple(marks)
+
+
+def point_in_remainder(blue: Array, row: int, column: int, kept: Array) -> tuple[float, float] | None:
+    """The (x, y) deepest in what is `kept` of the `blue` region that holds this pixel. Both are booleans."""
+    regions = cv2.connectedComponents(blue.astype(np.uint8))[1]
+    left = kept & blue & (regions == regions[row, column])
+    if not left.any():
+        return None
+    depth = cv2.distanceTransform(np.pad(left, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    row, column = divmod(int(depth.argmax()), blue.shape[1])
+    return column + 0.5, row + 0.5
+
+
+def untouched_boxes(boxes: Iterable[Box], before: Mask, after: Mask) -> tuple[Box, ...]:
+    """Those whose blue has not changed at all, inside them or at their edges."""
+    same = (before == Label.ABNORMAL) == (after == Label.ABNORMAL)
+    return tuple(box for box in boxes if same[box_pixels(tuple(np.add(box, (-1, -1, 1, 1))))].all())
 
 
 def _since_replaced(entries: list[Entry]) -> list[Entry]:

@@ -5,7 +5,7 @@ Coordinates are the photo's own pixels from its top left corner, so the first pi
 
 import uuid
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -57,6 +57,10 @@ class Mark:
     x: float
     y: float
     details: Mapping[str, str | float | None]
+
+    def without_note(self) -> "Mark":
+        """A note is free text, and may well name the patient."""
+        return replace(self, details={name: value for name, value in self.details.items() if name != "note"})
 
 
 @dataclass(frozen=True)

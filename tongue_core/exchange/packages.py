@@ -4,7 +4,6 @@ import io
 import uuid
 import zipfile
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -117,16 +116,11 @@ def _pack_for_review(
         return
     archive.writestr(f"{photo.study_id}.png", encode_png(readings.load_mask(study, truth_id)))
     entry.boxes = readings.load_boxes(study, truth_id)
-    entry.marks = tuple(map(_without_note, readings.load_marks(study, truth_id)))
+    entry.marks = tuple(map(Mark.without_note, readings.load_marks(study, truth_id)))
     for part, array in (("dots", answer.dot_probabilities), ("map", answer.probability_map)):
         buffer = io.BytesIO()
         np.save(buffer, array)
         archive.writestr(f"{photo.study_id}.{part}.npy", buffer.getvalue(), zipfile.ZIP_DEFLATED)
-
-
-def _without_note(mark: Mark) -> Mark:
-    """A note is free text, and may well name the patient."""
-    return replace(mark, details={name: value for name, value in mark.details.items() if name != "note"})
 
 
 def _unpack_photo(study: Study, archive: zipfile.ZipFile, entry: PackedPhoto) -> Photo | None:

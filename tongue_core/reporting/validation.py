@@ -32,9 +32,10 @@ from tongue_core.runtime.paths import data_folder
 from tongue_core.runtime.scratch import scratch_folder
 from tongue_core.study.background import task
 from tongue_core.study.diagnoses import set_classes
+from tongue_core.study.erased import load_erased
 from tongue_core.study.models import Kind, Model, get_model
 from tongue_core.study.people import ensure_reader
-from tongue_core.study.photos import count_photos, find_photo, select_photos
+from tongue_core.study.photos import count_photos, select_photos, uncropped_files
 from tongue_core.study.readings import Reading, save_mask
 from tongue_core.study.scoring_log import has_test_photos
 from tongue_core.study.splits import keep_all_for_test
@@ -84,10 +85,8 @@ def validate(
         plan = _bring_in(
             study, model, photos, table, labels, choices or ImportChoices(), part(progress, 0, 0.2)
         )
-        if home and (own := sum(bool(find_photo(home, photo.sha256)) for photo in select_photos(study))):
-            raise TongueMapError(
-                f"This study already has {own:,} of those photos: validate on other patients' photos only."
-            )
+        if home:
+            _refuse_own_photos(home, {photo.sha256 for photo in select_photos(study)})
         report = build_report(study, [model.name], prevalence=prevalence, progress=part(progress, 0.2, 1))
         (chapter,) = report.chapters
         results, scores = chapter.results, Scores(study, chapter.results)
@@ -139,6 +138,20 @@ def temporary_study(home: Study | None) -> Iterator[Study]:
 def take_classes(study: Study, model: Model) -> None:
     if model.kind is Kind.SCREENING:
         set_classes(study, model_classes(model), model.settings["referable"])
+
+
+def _refuse_own_photos(home: Study, hashes: set[str]) -> None:
+    """The model may have learned from a crop of one. A withdrawn patient must not come back in a report."""
+    uncropped = [file for files in uncropped_files(home).values() for file in files]
+    if own := hashes & {one.sha256 for one in (*select_photos(home), *uncropped)}:
+        raise TongueMapError(
+            f"This study already has {len(own):,} of those photos: validate on other patients' photos only."
+        )
+    if erased := sum(map(load_erased(home).has_photo, hashes)):
+        raise TongueMapError(
+            f"That folder holds {counted(erased, 'photo')} withdrawn or erased from this study: "
+            "validate on other patients' photos only."
+        )
 
 
 def _bring_in(

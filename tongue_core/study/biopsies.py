@@ -1,7 +1,5 @@
 """A lesion's histology, and how it becomes the diagnosis of the photos that show the lesion."""
 
-import json
-from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 from tongue_core.domain.patients import patient_diagnosis
@@ -79,33 +77,23 @@ def add_biopsy(
 def remove_biopsy(study: Study, biopsy: Biopsy, reader_id: int) -> None:
     """Take back histology that was entered by mistake. Its photos have what they had before."""
     with study.transaction():
-        covered = study.rows("SELECT photo_id FROM biopsy_photos WHERE biopsy_id = ?", (biopsy.id,))
         # A photo whose histology has been set otherwise since is left as it is.
-        still = biopsied_photos(study, [photo_id for (photo_id,) in covered])
-        formers = {photo_id: _former_histology(study, photo_id) for photo_id in still}
+        rows = study.rows(
+            """SELECT photo_id FROM biopsy_photos JOIN diagnoses USING (photo_id)
+               WHERE biopsy_id = ? AND standing AND basis = 'histology' AND diagnosis = ?""",
+            (biopsy.id, biopsy.diagnosis),
+        )
+        formers = {photo_id: _former_histology(study, photo_id) for (photo_id,) in rows}
         study.write("DELETE FROM biopsies WHERE id = ?", (biopsy.id,))
         for photo_id, former in formers.items():
             _settle(study, photo_id, reader_id, former)
 
 
-def biopsied_photos(study: Study, photo_ids: Sequence[int]) -> dict[int, int]:
-    """Those whose histology still is a biopsy's, each with the reader who entered it."""
-    rows = study.rows(
-        """SELECT photo_id, biopsies.reader_id, biopsies.diagnosis, diagnoses.diagnosis
-           FROM biopsy_photos JOIN biopsies ON biopsies.id = biopsy_id JOIN diagnoses USING (photo_id)
-           WHERE standing AND basis = 'histology' AND photo_id IN (SELECT value FROM json_each(?))""",
-        (json.dumps(list(photo_ids)),),
-    )
-    merged = diagnoses.merged_classes(study)
-    return {photo_id: reader for photo_id, reader, found, has in rows if merged.get(found, found) == has}
-
-
 def leave_biopsies(study: Study, photo_id: int) -> None:
-    """Call when a photo goes to another patient, of whom these biopsies say nothing."""
-    reader_id, former = biopsied_photos(study, [photo_id]).get(photo_id), _former_histology(study, photo_id)
+    """Call when a photo goes to another patient, of whom its histology says nothing, however it came."""
     study.write("DELETE FROM biopsy_photos WHERE photo_id = ?", (photo_id,))
-    if reader_id:
-        _settle(study, photo_id, reader_id, former)
+    study.write("UPDATE diagnoses SET date = NULL WHERE photo_id = ?", (photo_id,))
+    diagnoses.remove_histology(study, photo_id)
 
 
 def _photos_spoken_for(study: Study, record: LesionRecord, diagnosis: str, date: str | None) -> list[Photo]:

@@ -2,8 +2,9 @@
 
 The rule: what others have said of a photo is hidden from a reader until they have finished a reading of it.
 That is its paint, lesions, diagnosis and histology, and also its file name and table columns, which often
-tell the diagnosis. A reader can choose to see it all. What they are shown is then recorded: it is not
-offered to them as a second reading, and a revision that they make of it says that it was not blind.
+tell the diagnosis. A reader can choose to see it all. Whatever they are shown before they have painted it is
+recorded: it is not offered to them as a second reading, and a revision that they make of it says that it was
+not blind.
 """
 
 import json
@@ -16,6 +17,7 @@ from tongue_core.study.stored_answers import mark_shown
 OTHER_READINGS = "other readings"
 """The help that a reader has had, once they have seen what others said."""
 _UNBLINDED = "unblinded_readers"
+_DIAGNOSED = "SELECT 1 FROM diagnoses AS said WHERE said.photo_id = photos.id AND said.standing"
 
 
 def reads_blind(study: Study, reader_id: int | None) -> bool:
@@ -31,10 +33,11 @@ def set_reads_blind(study: Study, reader_id: int, blind: bool) -> None:
 
 def hidden_from(study: Study, reader_id: int | None, photo_ids: Collection[int]) -> set[int]:
     """Call with the photos that are about to be shown. Of those given back, show only the picture."""
+    hidden = set()
     if reader_id is not None and reads_blind(study, reader_id):
-        return _unread(study, reader_id, photo_ids)
-    reveal(study, reader_id, photo_ids)
-    return set()
+        hidden = _unread(study, reader_id, photo_ids)
+    reveal(study, reader_id, set(photo_ids) - hidden)
+    return hidden
 
 
 def visible_sql(study: Study, reader_id: int | None) -> str:
@@ -50,7 +53,7 @@ def is_blind(study: Study, reading: Reading) -> bool:
 def reveal(study: Study, reader_id: int | None, photo_ids: Collection[int]) -> None:
     """Call before work that is all about others' readings, such as reviewing or adjudicating them."""
     if reader_id is not None:
-        note_help(study, reader_id, _unread(study, reader_id, photo_ids), OTHER_READINGS)
+        note_help(study, reader_id, _among(study, photo_ids, _unpainted_sql(reader_id)), OTHER_READINGS)
 
 
 def answers_allowed(study: Study, reader_id: int | None, photo_ids: Collection[int]) -> set[int]:
@@ -98,11 +101,15 @@ def _unread(study: Study, reader_id: int, photo_ids: Collection[int]) -> set[int
 
 def _unread_sql(reader_id: int) -> str:
     """Someone else has said something of the photo, and this reader has finished no reading of it."""
+    return f"""{_unpainted_sql(reader_id)}
+        AND NOT EXISTS ({_DIAGNOSED} AND said.reader_id = {reader_id:d} AND said.basis != 'histology')"""
+
+
+def _unpainted_sql(reader_id: int) -> str:
+    """Someone else has said something of the photo, and this reader has finished no painting of it."""
     painted = "SELECT 1 FROM readings JOIN revisions ON reading_id = readings.id WHERE photo_id = photos.id"
-    diagnosed = "SELECT 1 FROM diagnoses AS said WHERE said.photo_id = photos.id AND said.standing"
-    return f"""(photos.revision_id IS NOT NULL OR EXISTS ({diagnosed} AND said.reader_id != {reader_id:d}))
-        AND NOT EXISTS ({painted} AND readings.reader_id = {reader_id:d})
-        AND NOT EXISTS ({diagnosed} AND said.reader_id = {reader_id:d} AND said.basis != 'histology')"""
+    return f"""(photos.revision_id IS NOT NULL OR EXISTS ({_DIAGNOSED} AND said.reader_id != {reader_id:d}))
+        AND NOT EXISTS ({painted} AND readings.reader_id = {reader_id:d})"""
 
 
 def _among(study: Study, photo_ids: Collection[int], condition: str) -> set[int]:

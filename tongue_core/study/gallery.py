@@ -119,7 +119,8 @@ def _with_word(word: str, visible: Condition) -> Condition:
     fields = "photos.name", "diagnosis", "visit", "site", photos.DAY
     in_fields = " OR ".join(f"{field} GLOB ?" for field in fields)
     in_columns = f"EXISTS (SELECT 1 FROM json_each({COLUMNS}) WHERE value GLOB ?)"
-    in_lesion = """json_extract(details, '$.uid') IN (SELECT lesion_uid FROM biopsies WHERE result GLOB ?)
+    in_lesion = """(photo_id, json_extract(details, '$.uid')) IN (
+            SELECT photos.id, lesion_uid FROM biopsies JOIN photos USING (patient_id) WHERE result GLOB ?)
         OR EXISTS (SELECT 1 FROM json_each(details) WHERE key != 'uid' AND type = 'text' AND value GLOB ?)"""
     said = (
         Condition(in_fields, pattern * len(fields))

@@ -57,6 +57,15 @@ def remember(study: Study, photo_id: int, said: Mapping[str, str]) -> None:
         db.executemany("INSERT OR REPLACE INTO imported VALUES (?, ?, ?)", rows)
 
 
+def forget_patient_facts(study: Study, photo_id: int) -> None:
+    """Not even a digest of them follows a photo to another patient, whose own table can then say them."""
+    study.write(
+        """UPDATE imported SET digest = ''
+           WHERE photo_id = ? AND (what IN ('visit', 'histology') OR what LIKE 'column %')""",
+        (photo_id,),
+    )
+
+
 def stored_facts(study: Study, photo: Photo) -> PhotoFacts:
     try:
         return photo_facts(study.photo_path(photo.sha256).read_bytes(), photo.study_id)

@@ -116,12 +116,24 @@ def crop_lesions(study: Study, photo_id: int, top: int, left: int) -> None:
     study.write("DELETE FROM point_pairs WHERE ? IN (photo_id, other_id)", (photo_id,))
 
 
+def has_notes(study: Study, photo_ids: Sequence[int]) -> bool:
+    sql = f"""SELECT 1 FROM {SAID} WHERE photo_id IN (SELECT value FROM json_each(?))
+              AND json_extract(details, '$.note') NOTNULL"""
+    return bool(study.rows(sql, (json.dumps(list(photo_ids)),)))
+
+
 def leave_record(study: Study, photo_id: int) -> None:
-    """Call when a photo goes to another patient. The record's notes and its alignments do not follow."""
-    study.write(
-        "UPDATE lesion_corrections SET details = json_remove(details, '$.note') WHERE photo_id = ?",
-        (photo_id,),
-    )
+    """Call when a photo goes to another patient. Its lesions' notes and its alignments do not follow."""
+    readings.forget_notes(study, photo_id)
+    for row in _corrections(study, get_photo(study, photo_id)):
+        details, mark_details = (
+            text and json.dumps(Mark("", 0, 0, json.loads(text)).without_note().details)
+            for text in (row["details"], row["mark_details"])
+        )
+        study.write(
+            "UPDATE lesion_corrections SET details = ?, mark_details = ? WHERE rowid = ?",
+            (details, mark_details, row["id"]),
+        )
     study.write("DELETE FROM point_pairs WHERE ? IN (photo_id, other_id)", (photo_id,))
 
 

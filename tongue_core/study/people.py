@@ -1,5 +1,6 @@
 """Who is who: patients, under every id that they have had, and readers."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -52,6 +53,20 @@ class PatientIndex:
 def patient_study_id(patient_id: int) -> str:
     """What a patient is called in anything that leaves the study."""
     return f"patient-{patient_id:04d}"
+
+
+def stand_in_code(number: int) -> str:
+    """The id of a patient whom an import could not name."""
+    return f"Unnamed {number:04d}"
+
+
+def is_stand_in(code: str) -> bool:
+    """Format 1 named such a patient after their photo's hash.
+
+    >>> is_stand_in(stand_in_code(7)), is_stand_in("photo d357df72c7"), is_stand_in("007")
+    (True, True, False)
+    """
+    return bool(re.fullmatch(r"Unnamed \d{4,}|photo [0-9a-f]{10}", code))
 
 
 def look_up_patient(study: Study, code: str) -> Patient | None:

@@ -2,14 +2,16 @@
 
 import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, replace
 
-from tongue_core.domain.arrays import Mask, resize_mask
+import numpy as np
+
+from tongue_core.domain.arrays import Array, Mask, resize_mask
 from tongue_core.domain.classes import Label, as_finished
 from tongue_core.domain.encoding import decode_mask, encode_png
 from tongue_core.domain.lesions import Box
-from tongue_core.domain.marks import standing_boxes, standing_marks
+from tongue_core.domain.marks import point_in_remainder, standing_boxes, standing_marks, untouched_boxes
 from tongue_core.domain.strokes import (
     Action,
     Entry,
@@ -77,7 +79,7 @@ def is_draft(study: Study, reading: Reading) -> bool:
 
 def is_finished(study: Study, reading: Reading) -> bool:
     """Whether it has been finished, and not changed since."""
-    painted = study.rows(f"SELECT 1 FROM revisions WHERE reading_id = {_READING} LIMIT 1", reading.key)
+    painted = _latest_revision(study, reading)
     return bool(painted or finished_opinion(study, reading)) and not is_draft(study, reading)
 
 
@@ -159,7 +161,9 @@ def finish(
         )
         _store_lesions(study, revision_id, log, mask)
         update_draft(study, reading)
-        _settle_ground_truth(study, reading.photo_id)
+        if _ground_truth(study, reading.photo_id) == revision_id:
+            _keep_corrections_inside(study, reading.photo_id, mask == Label.ABNORMAL)
+            study.write("UPDATE photos SET revision_id = ? WHERE id = ?", (revision_id, reading.photo_id))
         agreement.compare_readers(study, reading.photo_id)
         send_backs.answer(study, reading.photo_id, reading.answers_for, "regions")
         return revision_id
@@ -175,13 +179,29 @@ def save_mask(
     marks: Sequence[Mark] = (),
     finished: bool = True,
 ) -> None:
-    """Make a whole mask the reading, unless it has had it before. `boxes` must be blue in the mask."""
-    entry = replace(mask_entry(Action.REPLACE, mask, source), boxes=tuple(boxes), marks=tuple(marks))
+    """Make a whole mask the reading, unless it has had it before. `boxes` must be blue in the mask.
+
+    A bare mask, such as an export that was touched up elsewhere, leaves the reading's boxes and marks
+    standing where they still fit. New marks on the same paint go into the revision that is there, so that
+    its models, scores and verdicts still hold.
+    """
     with study.transaction():
         if has_had(study, reading, mask, boxes=boxes, marks=marks):
             return
-        append(study, reading, [entry])
-        if finished:
+        latest, same_paint = _latest_revision(study, reading), False
+        if latest:
+            before, boxed = load_mask(study, latest), load_boxes(study, latest)
+            if not (boxes or marks):
+                boxes, marks = untouched_boxes(boxed, before, mask), load_marks(study, latest)
+            same_paint = tuple(boxes) == boxed and np.array_equal(before, as_finished(mask))
+        entry = replace(mask_entry(Action.REPLACE, mask, source), boxes=tuple(boxes), marks=tuple(marks))
+        length = append(study, reading, [entry])
+        if finished and latest and same_paint:
+            study.write("UPDATE revisions SET position = ? WHERE id = ?", (length, latest))
+            study.write("DELETE FROM records WHERE photo_id = ?", (reading.photo_id,))
+            _store_lesions(study, latest, [entry], before)
+            update_draft(study, reading)
+        elif finished:
             finish(study, reading)
 
 
@@ -189,8 +209,11 @@ def has_had(
     study: Study, reading: Reading, mask: Mask, *, boxes: Sequence[Box] = (), marks: Sequence[Mark] = ()
 ) -> bool:
     """Whether `save_mask` would change nothing, so that importing again undoes no later correction."""
-    earlier = [(entry.mask_png, entry.boxes, entry.marks) for entry in load_log(study, reading)]
-    return bool(earlier) and (mask_entry(Action.REPLACE, mask, "").mask_png, (*boxes,), (*marks,)) in earlier
+    if not (log := load_log(study, reading)):
+        return False
+    png = mask_entry(Action.REPLACE, mask, "").mask_png
+    said = [(entry.boxes, entry.marks) for entry in log if entry.mask_png == png]
+    return ((*boxes,), (*marks,)) in said if boxes or marks else bool(said)
 
 
 def count_revisions(study: Study) -> int:
@@ -271,14 +294,10 @@ def crop_readings(study: Study, photo_id: int, top: int, left: int, bottom: int,
         )
 
     with study.transaction() as db:
-        for reading_id, reader_id, adjudication in study.rows(
-            "SELECT id, reader_id, adjudication FROM readings WHERE photo_id = ?", (photo_id,)
-        ):
-            log = [moved(entry) for entry in load_log(study, Reading(photo_id, reader_id, adjudication))]
-            db.executemany(
-                "UPDATE log SET entry = ?, mask = ? WHERE reading_id = ? AND uid = ?",
-                [(_entry_text(entry), entry.mask_png, reading_id, entry.uid) for entry in log],
-            )
+        kept = np.zeros(shape, bool)
+        kept[top:bottom, left:right] = True
+        _keep_corrections_inside(study, photo_id, kept)
+        for reading_id, log in _rewrite_logs(study, photo_id, moved).items():
             for revision_id, position, png in study.rows(
                 "SELECT id, position, mask FROM revisions WHERE reading_id = ?", (reading_id,)
             ):
@@ -286,6 +305,51 @@ def crop_readings(study: Study, photo_id: int, top: int, left: int, bottom: int,
                 db.execute("UPDATE revisions SET mask = ? WHERE id = ?", (encode_png(mask), revision_id))
                 _store_lesions(study, revision_id, log[:position], mask)
         agreement.compare_readers(study, photo_id)
+
+
+def forget_notes(study: Study, photo_id: int) -> None:
+    """Take the lesions' notes out of every log and revision of a photo, undone steps included."""
+    with study.transaction():
+        _rewrite_logs(study, photo_id, lambda one: replace(one, marks=(*map(Mark.without_note, one.marks),)))
+        for revision in list_revisions(study, photo_id):
+            for mark in load_marks(study, revision.id):
+                study.write(
+                    "UPDATE marks SET details = ? WHERE revision_id = ? AND key = ?",
+                    (json.dumps(mark.without_note().details), revision.id, mark.key),
+                )
+
+
+def _rewrite_logs(study: Study, photo_id: int, change: Callable[[Entry], Entry]) -> dict[int, list[Entry]]:
+    """Gives each of the photo's logs as it now is, by its reading's id."""
+    logs = {}
+    with study.transaction() as db:
+        for reading_id, reader_id, adjudication in study.rows(
+            "SELECT id, reader_id, adjudication FROM readings WHERE photo_id = ?", (photo_id,)
+        ):
+            logs[reading_id] = list(map(change, load_log(study, Reading(photo_id, reader_id, adjudication))))
+            db.executemany(
+                "UPDATE log SET entry = ?, mask = ? WHERE reading_id = ? AND uid = ?",
+                [(_entry_text(entry), entry.mask_png, reading_id, entry.uid) for entry in logs[reading_id]],
+            )
+    return logs
+
+
+def _keep_corrections_inside(study: Study, photo_id: int, kept: Array) -> None:
+    """Call before the ground truth loses pixels. The patient's record names a lesion by a point in it."""
+    for rowid, row, column, revision_id in study.rows(
+        """SELECT lesion_corrections.rowid, CAST(y AS INTEGER), CAST(x AS INTEGER), revision_id
+           FROM lesion_corrections JOIN photos ON photos.id = photo_id
+           WHERE photo_id = ? AND x >= 0 AND x < width AND y >= 0 AND y < height""",
+        (photo_id,),
+    ):
+        if not kept[row, column] and (
+            point := point_in_remainder(load_mask(study, revision_id) == Label.ABNORMAL, row, column, kept)
+        ):
+            study.write("UPDATE lesion_corrections SET x = ?, y = ? WHERE rowid = ?", (*point, rowid))
+
+
+def _latest_revision(study: Study, reading: Reading) -> int | None:
+    return study.value(f"SELECT max(id) FROM revisions WHERE reading_id = {_READING}", reading.key)
 
 
 def _photo_shape(study: Study, photo_id: int) -> tuple[int, int]:
@@ -335,11 +399,9 @@ def _parse_entry(uid: str, text: str, mask_png: bytes | None) -> Entry:
     )
 
 
-def _settle_ground_truth(study: Study, photo_id: int) -> None:
+def _ground_truth(study: Study, photo_id: int) -> int:
     """The latest adjudication, else the latest revision by the reader who finished first."""
     revisions = list_revisions(study, photo_id)
     adjudicated = [revision for revision in revisions if revision.reading.adjudication]
     by_first_reader = [revision for revision in revisions if revision.reading == revisions[0].reading]
-    study.write(
-        "UPDATE photos SET revision_id = ? WHERE id = ?", ((adjudicated or by_first_reader)[-1].id, photo_id)
-    )
+    return (adjudicated or by_first_reader)[-1].id

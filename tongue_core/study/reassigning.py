@@ -5,11 +5,19 @@ from collections.abc import Sequence
 
 from tongue_core.domain.patient_ids import id_key
 from tongue_core.errors import TongueMapError
-from tongue_core.study import biopsies, lesions, near_copies, patient_details, people, splits
+from tongue_core.study import biopsies, imports, lesions, near_copies, patient_details, people, splits
 from tongue_core.study.conditions import of_patient, with_ids
 from tongue_core.study.diagnoses import Basis, overrule
 from tongue_core.study.people import NO_PATIENT, WAITING
-from tongue_core.study.photos import Photo, get_photo, include, select_photos, set_date, set_visit
+from tongue_core.study.photos import (
+    Photo,
+    count_photos,
+    get_photo,
+    include,
+    select_photos,
+    set_date,
+    set_visit,
+)
 from tongue_core.study.store import Study
 
 
@@ -50,24 +58,11 @@ def merge_patients(study: Study, code: str, into: str) -> list[str]:
 
     If they were on opposite sides of a split, the person goes to training.
     """
-    with study.transaction() as db:
+    with study.transaction():
         source, target = (people.get_patient(study, people.find_patient(study, one)) for one in (code, into))
         if source == target or NO_PATIENT in (source.code, target.code):
             raise TongueMapError("Merging needs two different patients: choose two.")
-        left_test = splits.carry_sides(study, source.id, target.id)
-        photos = select_photos(study, of_patient(source.id))
-        details = patient_details.details_of(study, source.id) | patient_details.details_of(study, target.id)
-        db.execute("UPDATE patients SET details = ? WHERE id = ?", (json.dumps(details), target.id))
-        for table in ("photos", "aliases", "former_photos", "biopsies", "distinct_lesions"):
-            db.execute(
-                f"UPDATE OR IGNORE {table} SET patient_id = ? WHERE patient_id = ?", (target.id, source.id)
-            )
-        for photo in photos:
-            # Where the two records disagree, each photo keeps what was said of it.
-            patient_details.record_columns(study, photo.id, photo.columns, new=True)
-        db.execute("DELETE FROM patients WHERE id = ?", (source.id,))
-        _keep_as_alias(study, source.code, target.id)
-        return _consequences(study, target.code, left_test)
+        return _consequences(study, target.code, _merge(study, source, target))
 
 
 def rename_patient(study: Study, patient_id: int, code: str) -> None:
@@ -87,9 +82,9 @@ def rename_patient(study: Study, patient_id: int, code: str) -> None:
 def move_photo(study: Study, photo_id: int, patient_id: int) -> bool:
     """Give a photo to another patient, and say whether that took them out of a test set.
 
-    The table's columns, the visit's name and the consent were said of the first patient, so they do not
-    follow. A photo that was waiting for a patient keeps them all. A column that a hold-out goes by, such as
-    the hospital, always follows: without it, the photo could be trained on.
+    The table's columns, the visit's name, the consent, histology and lesions' notes were said of the first
+    patient, so they do not follow. A photo that was waiting for a patient keeps them all. A column that a
+    hold-out goes by, such as the hospital, always follows: without it, the photo could be trained on.
     """
     with study.transaction() as db:
         photo = get_photo(study, photo_id)
@@ -110,6 +105,7 @@ def move_photo(study: Study, photo_id: int, patient_id: int) -> bool:
             patient_details.set_consent(study, [photo_id], False)
             lesions.leave_record(study, photo_id)
             biopsies.leave_biopsies(study, photo_id)
+            imports.forget_patient_facts(study, photo_id)
             db.execute("INSERT OR IGNORE INTO former_photos VALUES (?, ?)", (photo.patient_id, photo_id))
         people.remove_if_empty(study, photo.patient_id)
         return left_test
@@ -125,17 +121,41 @@ def include_photos(study: Study, photo_ids: Sequence[int]) -> list[str]:
     return notes + [f"{len(waiting)} of the photos stay excluded until they have a patient."] * bool(waiting)
 
 
+def _merge(study: Study, source: people.Patient, target: people.Patient) -> bool:
+    """Says whether that took the target out of a test set."""
+    with study.transaction() as db:
+        left_test = splits.carry_sides(study, source.id, target.id)
+        photos = select_photos(study, of_patient(source.id))
+        details = patient_details.details_of(study, source.id) | patient_details.details_of(study, target.id)
+        db.execute("UPDATE patients SET details = ? WHERE id = ?", (json.dumps(details), target.id))
+        for table in ("photos", "aliases", "former_photos", "biopsies", "distinct_lesions"):
+            db.execute(
+                f"UPDATE OR IGNORE {table} SET patient_id = ? WHERE patient_id = ?", (target.id, source.id)
+            )
+        for photo in photos:
+            # Where the two records disagree, each photo keeps what was said of it.
+            patient_details.record_columns(study, photo.id, photo.columns, new=True)
+        db.execute("DELETE FROM patients WHERE id = ?", (source.id,))
+        _keep_as_alias(study, source.code, target.id)
+        return left_test
+
+
 def _reassign(study: Study, photo_ids: Sequence[int], code: str) -> list[str]:
     if id_key(code) == NO_PATIENT:
         raise TongueMapError(f"{NO_PATIENT} is not a patient: type the patient's id.")
     if not photo_ids:
         return []
     patient = people.get_patient(study, people.ensure_patient(study, code))
-    moving = select_photos(study, with_ids(photo_ids) & ~of_patient(patient.id))
+    elsewhere, left_test = with_ids(photo_ids) & ~of_patient(patient.id), []
+    # Giving all of an unnamed patient's photos an id says who they are, so all that is known of them holds.
+    for source in {people.Patient(one.patient_id, one.patient) for one in select_photos(study, elsewhere)}:
+        if people.is_stand_in(source.code) and not count_photos(study, of_patient(source.id) & ~elsewhere):
+            left_test.append(_merge(study, source, patient))
+    moving = select_photos(study, elsewhere)
     facts = {fact for photo in moving for fact in _said_of_the_patient(photo)}
-    if biopsies.biopsied_photos(study, [photo.id for photo in moving]):
-        facts.add("histology")
-    left_test = [move_photo(study, photo.id, patient.id) for photo in moving]
+    if lesions.has_notes(study, [photo.id for photo in moving if photo.patient != NO_PATIENT]):
+        facts.add("lesion notes")
+    left_test += [move_photo(study, photo.id, patient.id) for photo in moving]
     notes = _consequences(study, patient.code, any(left_test))
     if left_behind := facts - _hold_out_columns(study):
         notes.append(
@@ -151,6 +171,7 @@ def _hold_out_columns(study: Study) -> set[str]:
 
 def _said_of_the_patient(photo: Photo) -> list[str]:
     facts = [*photo.columns, *["visit"] * bool(photo.visit), *["consent"] * photo.consented]
+    facts += ["histology"] * (photo.basis == Basis.HISTOLOGY)
     return [] if photo.patient == NO_PATIENT else facts
 
 

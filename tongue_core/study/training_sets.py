@@ -28,6 +28,13 @@ WITH_HEALTHY = "learned_from_healthy"
 """The setting of a region model that also learned from unpainted photos which are diagnosed normal."""
 
 HEALTHY = Condition(f"diagnosis IN ({', '.join('?' * len(HEALTHY_CLASSES))})", HEALTHY_CLASSES)
+_RELABELLED = {
+    # A revision that changes only a lesion's details teaches the same as the one before it.
+    Kind.REGIONS: """truth_id IS NOT revision_id AND NOT EXISTS (
+        SELECT 1 FROM revisions AS taught JOIN revisions AS today USING (mask, boxes)
+        WHERE taught.id = truth_id AND today.id = revision_id)""",
+    Kind.SCREENING: "truth_id IS NOT diagnosis_id",
+}
 
 
 @dataclass(frozen=True)
@@ -113,8 +120,7 @@ def deal_folds(study: Study, photos: Sequence[Photo], kind: Kind) -> list[Traini
 def changes_of(study: Study, model: Model) -> Changes:
     taught = Condition("photos.id IN (SELECT photo_id FROM training_photos WHERE model_id = ?)", (model.id,))
     relabelled, excluded, cropped, moved = study.rows(
-        f"""SELECT total(truth_id IS NOT photos.{model.kind.truth_column}
-                         OR truth_id IS NULL AND {(~HEALTHY).sql}),
+        f"""SELECT total({_RELABELLED[model.kind]} OR truth_id IS NULL AND {(~HEALTHY).sql}),
                    count(excluded), total(cropped), total(training_photos.patient_id != photos.patient_id)
             FROM training_photos JOIN photos ON photos.id = training_photos.photo_id
             LEFT JOIN diagnoses ON diagnoses.id = diagnosis_id WHERE model_id = ?""",

@@ -131,8 +131,9 @@ def _label_changes(study: Study, step: Step, reading: Reading, plan: Plan) -> It
         if key not in compared:
             new = plan.label_classes.reading(step.found.read_labels(study))
             had = partial(readings.has_had, study, reading, new.mask)
-            # Format 1 kept no boxes or types. They are added, unless the reader has worked on the mask since.
-            compared[key] = not (had(boxes=new.boxes, marks=new.marks) or (read_before > 1 and had()))
+            # Boxes and types that are new to a mask are added, unless the reader has worked on it since.
+            worked_on = read_before > 1 and had()
+            compared[key] = not (worked_on or had(boxes=new.boxes, marks=new.marks))
         step.labels = compared[key]
     if step.labels:
         leading = readings.painting_reading(study, reading.photo_id)

@@ -14,7 +14,7 @@ from tongue_core.exchange.incoming.names import original_of
 from tongue_core.exchange.incoming.steps import Plan, Step
 from tongue_core.study import imports
 from tongue_core.study.erased import load_erased
-from tongue_core.study.people import NO_PATIENT, PatientIndex
+from tongue_core.study.people import NO_PATIENT, PatientIndex, stand_in_code
 from tongue_core.study.splits import Side, fixed_sides
 from tongue_core.study.store import Study
 
@@ -153,6 +153,7 @@ def leave_out_copies(plan: Plan) -> None:
                 # These were said of the other patient.
                 step.patient, step.side, step.consent, step.further = known.patient, None, None, {}
                 step.fields.pop("visit", None)
+                step.histology = ""
     plan.steps = [step for step in plan.steps if firsts.get(step.found.sha256) is step]
 
 
@@ -185,7 +186,7 @@ def _number_unnamed(study: Study, plan: Plan, index: PatientIndex) -> None:
     if not steps:
         return
     erased = load_erased(study)
-    codes = (f"Unnamed {number:04d}" for number in count(1))
+    codes = (stand_in_code(number) for number in count(1))
     free = (code for code in codes if not index.get(code) and not erased.has_patient(code))
     earlier = [
         (original_of(name), code) for name, code in imports.photo_patients(study) if code != NO_PATIENT
