@@ -65,3 +65,9 @@ def test_a_window_lies_in_the_photo_and_is_never_empty(corners, height, width):
     assert 0 <= window.left < window.right <= close_look.STEPS
     assert 0 <= window.top < window.bottom <= close_look.STEPS
     assert window.of(np.broadcast_to(0, (height, width))).size
+
+
+@pytest.mark.parametrize("side", [26, 52, 520])
+def test_a_lesion_covers_the_same_share_of_a_pixel_map_of_any_size(side):
+    marked = answer((4, 4, 6, 0.9)).pixels(side, side) == Label.ABNORMAL
+    assert marked.mean() == pytest.approx(36 / 676, rel=0.06)

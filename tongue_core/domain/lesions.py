@@ -7,7 +7,9 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from tongue_core.domain.arrays import Array
+from tongue_core.domain.arrays import Array, resize_mask
+
+_FINEST_NEEDED = 364
 
 Box: TypeAlias = tuple[float, float, float, float]
 """x0, y0, x1, y1. It says that a lesion lies inside, and nothing of its outline."""
@@ -33,8 +35,10 @@ class FoundLesion:
 
 def fill_outlines(outlines: Iterable[Outline], photo_shape: tuple[int, int], shape: tuple[int, int]) -> Array:
     """Booleans of `shape`, stretched over the photo, that are true inside any of the outlines."""
-    inside = np.zeros(shape, np.uint8)
+    # OpenCV fills every cell that an edge touches, which would swell a lesion on a coarse grid.
+    drawn = np.maximum(shape, _FINEST_NEEDED)
+    inside = np.zeros(drawn, np.uint8)
     for outline in outlines:
-        corners = np.array(outline) * np.divide(shape, photo_shape)[::-1] - 0.5
+        corners = np.array(outline) * np.divide(drawn, photo_shape)[::-1] - 0.5
         cv2.fillPoly(inside, [np.rint(16 * corners).astype(np.int32)], 1, shift=4)
-    return inside.view(bool)
+    return resize_mask(inside, *shape) > 0
