@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.clinic import all_bytes, camera_jpeg, run, write_files
+from tests.clinic import all_bytes, camera_jpeg, dicom, pixels, run, write_files
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.importing import import_files
 from tongue_core.study import patient_details, people, reassigning, splits
@@ -66,6 +66,14 @@ def test_details_and_consent_do_not_travel_with_a_photo(named, tmp_path):
     left = all_bytes(named.folder) + all_bytes(tmp_path / "out")
     assert [trace for trace in (b"Lindqvist", b"1958-03-25", b"Uppsala") if trace in left] == []
     assert b"Okafor" in left and count_photos(named) == 2
+
+
+def test_a_withdrawal_names_a_moved_dicom_file_that_still_names_the_patient(study, tmp_path):
+    files = {f"{seed}.dcm": dicom(pixels(seed), "D1") for seed in range(2)}
+    import_files(study, write_files(tmp_path / "in", files))
+    reassigning.assign(study, [2], patient="B2")
+    (note,) = withdraw_patient(study, "d1").notes
+    assert note.startswith("photo-00002 was moved") and "D1" not in note
 
 
 def test_a_moved_photo_stays_held_out(named):

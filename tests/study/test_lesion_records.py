@@ -21,6 +21,7 @@ from tongue_core.study.people import ensure_reader
 from tongue_core.study.photos import get_photo, select_photo_ids
 from tongue_core.study.readings import Reading
 from tongue_core.study.reassigning import assign, merge_patients
+from tongue_core.study.unmatching import split_off
 from tongue_core.study.visits import patient_visits
 
 PATIENT = READER = 1
@@ -55,7 +56,7 @@ def test_a_match_can_be_made_and_taken_back_without_touching_a_reading(study):
     (record,) = patient_lesions(study, PATIENT)
     assert (record.title, len(record.sightings)) == ("Lesion 1: ulcer", 2)
     assert [one.lesion_uid for one in patient_biopsies(study, PATIENT)] == [record.uid]
-    records.split_off(study, record, record.sightings[1])
+    split_off(study, record, record.sightings[1])
     first, second = patient_lesions(study, PATIENT)
     assert records.kept_apart(study, PATIENT) == {frozenset((first.uid, second.uid))}
     assert [get_photo(study, photo.id) for photo in photos] == photos
@@ -98,8 +99,16 @@ def test_histology_reaches_the_visit_of_the_biopsy_and_can_be_taken_back(study):
     assert [get_photo(study, photo.id).diagnosis for photo in photos] == [None, "cancer", None]
     assert str(patient_biopsies(study, PATIENT)[0]) == "SCC (cancer), 10 Jan 2025"
     for biopsy, left in zip(patient_biopsies(study, PATIENT), ("precancer", "benign"), strict=True):
-        remove_biopsy(study, biopsy, READER)
+        remove_biopsy(study, biopsy)
         assert get_photo(study, photos[1].id).diagnosis == left
+
+
+def test_a_photo_that_turns_out_to_show_another_lesion_loses_the_biopsys_diagnosis(study):
+    photos = [add_visit(study, LEFT, date="2025-01-01", uid="a") for _ in range(2)]
+    (record,) = patient_lesions(study, PATIENT)
+    add_biopsy(study, record, READER, "Fibroma", "benign")
+    split_off(study, record, record.sightings[1])
+    assert [get_photo(study, photo.id).diagnosis for photo in photos] == ["benign", None]
 
 
 def test_a_harmless_biopsy_does_not_clear_the_photos_other_lesion(study):

@@ -85,10 +85,10 @@ def add_histology(
     biopsies.add_biopsy(study, record, reading.reader_id, result, diagnosis, date)
 
 
-def remove_histology(study: Study, reading: Reading, photo: Photo, biopsy_id: int) -> None:
+def remove_histology(study: Study, photo: Photo, biopsy_id: int) -> None:
     for biopsy in biopsies.patient_biopsies(study, photo.patient_id):
         if biopsy.id == biopsy_id:
-            biopsies.remove_biopsy(study, biopsy, reading.reader_id)
+            biopsies.remove_biopsy(study, biopsy)
 
 
 def _recorded_lesions(study: Study, reading: Reading, photo: Photo) -> list[OutlinedLesion]:

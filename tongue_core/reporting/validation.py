@@ -142,8 +142,8 @@ def take_classes(study: Study, model: Model) -> None:
 
 def _refuse_own_photos(home: Study, hashes: set[str]) -> None:
     """The model may have learned from a crop of one. A withdrawn patient must not come back in a report."""
-    uncropped = [file for files in uncropped_files(home).values() for file in files]
-    if own := hashes & {one.sha256 for one in (*select_photos(home), *uncropped)}:
+    uncropped = {file.sha256 for files in uncropped_files(home).values() for file in files}
+    if own := hashes & (uncropped | {photo.sha256 for photo in select_photos(home)}):
         raise TongueMapError(
             f"This study already has {len(own):,} of those photos: validate on other patients' photos only."
         )

@@ -74,18 +74,23 @@ def add_biopsy(
             _settle(study, photo.id, reader_id, former)
 
 
-def remove_biopsy(study: Study, biopsy: Biopsy, reader_id: int) -> None:
+def remove_biopsy(study: Study, biopsy: Biopsy) -> None:
     """Take back histology that was entered by mistake. Its photos have what they had before."""
     with study.transaction():
-        # A photo whose histology has been set otherwise since is left as it is.
-        rows = study.rows(
-            """SELECT photo_id FROM biopsy_photos JOIN diagnoses USING (photo_id)
-               WHERE biopsy_id = ? AND standing AND basis = 'histology' AND diagnosis = ?""",
-            (biopsy.id, biopsy.diagnosis),
-        )
-        formers = {photo_id: _former_histology(study, photo_id) for (photo_id,) in rows}
+        for (photo_id,) in study.rows("SELECT photo_id FROM biopsy_photos WHERE biopsy_id = ?", (biopsy.id,)):
+            release_photo(study, biopsy, photo_id)
         study.write("DELETE FROM biopsies WHERE id = ?", (biopsy.id,))
-        for photo_id, former in formers.items():
+
+
+def release_photo(study: Study, biopsy: Biopsy, photo_id: int) -> None:
+    """The biopsy no longer diagnoses this photo. Histology that was set otherwise since is left as it is."""
+    with study.transaction() as db:
+        former, now = _former_histology(study, photo_id), diagnoses.histology_of(study, photo_id)
+        released = db.execute(
+            "DELETE FROM biopsy_photos WHERE biopsy_id = ? AND photo_id = ?", (biopsy.id, photo_id)
+        ).rowcount
+        if released and now and now.diagnosis == biopsy.diagnosis:
+            reader_id = study.value("SELECT reader_id FROM biopsies WHERE id = ?", (biopsy.id,))
             _settle(study, photo_id, reader_id, former)
 
 

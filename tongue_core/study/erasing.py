@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from tongue_core.study import background, near_copies, people, sweeping
 from tongue_core.study.conditions import Condition, of_patient, with_ids
 from tongue_core.study.erased import remember_erased
 from tongue_core.study.holds import alone
+from tongue_core.study.imports import stored_facts
 from tongue_core.study.models import SUGGESTIONS, find_model, model_path
 from tongue_core.study.patient_details import details_of
 from tongue_core.study.photos import Photo, get_photo, photo_study_id, select_photos, uncropped_files
@@ -82,7 +83,14 @@ def withdraw_patient(study: Study, code: str) -> Erasure:
             raise TongueMapError(f"That could be {spellings}: merge the two, or type one exactly.")
         photos = select_photos(study, of_patient(patient.id))
         codes = [patient.code, *people.aliases_of(study, patient.id)]
-        _rename_former_photos(study, patient.id, [*codes, *details_of(study, patient.id).values()])
+        former = select_photos(study, _once_of(patient.id) & ~of_patient(patient.id))
+        _rename(study, former, [*codes, *details_of(study, patient.id).values()])
+        record.notes += [
+            f"{photo.study_id} was moved to another patient, and its DICOM file still names this one: "
+            "crop it, which keeps only its pixels, or erase it."
+            for photo in former
+            if _id_in_file(study, photo) in map(id_key, codes)
+        ]
         remember_erased(study, set(codes) - {people.NO_PATIENT}, _erase_records(study, photos, record))
         study.write("DELETE FROM patients WHERE id = ?", (patient.id,))
         study.set_setting("withdrawn_patients", study.setting("withdrawn_patients", 0) + 1)
@@ -157,14 +165,22 @@ def _erase_records(study: Study, photos: Sequence[Photo], record: Erasure) -> li
     return hashes
 
 
-def _rename_former_photos(study: Study, patient_id: int, traces: Sequence[str]) -> None:
+def _once_of(patient_id: int) -> Condition:
+    return Condition("photos.id IN (SELECT photo_id FROM former_photos WHERE patient_id = ?)", (patient_id,))
+
+
+def _id_in_file(study: Study, photo: Photo) -> str:
+    """A file that is missing or damaged must not hold up an erasure."""
+    with suppress(TongueMapError):
+        return id_key(stored_facts(study, photo).patient or "")
+    return ""
+
+
+def _rename(study: Study, former: Sequence[Photo], traces: Sequence[str]) -> None:
     """A photo that was moved to someone else can still have this patient's id or name in its file name."""
     words = {word for trace in traces for word in re.findall(r"[^\W_]{3,}", id_key(trace))}
     words |= set(map(id_key, traces))
-    former = Condition(
-        "photos.id IN (SELECT photo_id FROM former_photos WHERE patient_id = ?)", (patient_id,)
-    )
-    for photo in select_photos(study, former):
+    for photo in former:
         if any(word in id_key(photo.name) for word in words):
             name = photo.study_id + Path(photo.name).suffix
             study.write("UPDATE photos SET name = ? WHERE id = ?", (name, photo.id))

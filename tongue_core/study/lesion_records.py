@@ -139,13 +139,6 @@ def join_lesions(study: Study, record: LesionRecord, into: LesionRecord) -> None
         )
 
 
-def split_off(study: Study, record: LesionRecord, sighting: Sighting) -> None:
-    """Take back a match: this photo shows another lesion. Histology stays with the record."""
-    with study.transaction():
-        correct_lesion(study, sighting.photo, sighting.lesion, uid=(uid := new_lesion_uid()))
-        keep_uids_apart(study, record.patient_id, record.uid, uid)
-
-
 def keep_apart(study: Study, record: LesionRecord, other: LesionRecord) -> None:
     """Turn down a proposed match, so that it is not proposed again."""
     with study.transaction():

@@ -59,7 +59,7 @@ def add_histology(at: Opened, sent: requests.AddHistology) -> None:
 
 
 def remove_histology(at: Opened, sent: requests.RemoveHistology) -> None:
-    reading_lesions.remove_histology(at.study, at.reading, at.photo, sent.biopsy)
+    reading_lesions.remove_histology(at.study, at.photo, sent.biopsy)
 
 
 def _lesion_json(listed: ReadingLesion) -> Json:

@@ -13,6 +13,7 @@ from tongue_core.study.diagnoses import study_diagnoses
 from tongue_core.study.lesion_records import LesionRecord, Sighting
 from tongue_core.study.lesions import correct_lesion, lesion_types
 from tongue_core.study.store import Study
+from tongue_core.study.unmatching import split_off
 from tongue_ui import session
 from tongue_ui.navigation import go_to
 from tongue_ui.patient.fields import pick_day
@@ -103,7 +104,7 @@ def _remove_biopsy(study: Study, biopsy: Biopsy) -> None:
     st.markdown(plain(biopsy))
     with shown_errors():
         if st.button("Remove it", type="primary"):
-            biopsies.remove_biopsy(study, biopsy, _reader_id())
+            biopsies.remove_biopsy(study, biopsy)
             st.rerun()
 
 
@@ -137,7 +138,7 @@ def _sighting(study: Study, record: LesionRecord, sighting: Sighting) -> None:
         if st.button("Open on the Label page", icon=":material/brush:"):
             go_to("label", photo=photo.id, patient=photo.patient_id)
         if record.sightings[1:] and st.button("It is another lesion", icon=":material/link_off:"):
-            lesion_records.split_off(study, record, sighting)
+            split_off(study, record, sighting)
             conclude("It is now a lesion of its own.")
 
 
