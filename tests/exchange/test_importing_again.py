@@ -219,7 +219,8 @@ def test_a_box_that_was_kept_only_as_paint_becomes_a_box_unless_it_was_corrected
 def test_types_that_are_new_to_a_mask_make_no_revision(study, bring):
     files = {"a.jpg": A, "a.txt": "0 0.5 0.5 0.9 0.6 0.6 0.9"}
     for name in ("lesion", "ulcer"):
-        bring({**files, "classes.txt": name}, patient="1", classes={"*": "abnormal"}, rest="other")
+        plan = bring({**files, "classes.txt": name}, patient="1", classes={"*": "abnormal"}, rest="other")
+    assert "labels keep their paint" in plan.changes[0]
     assert [one.details.type for one in lesions_of_photo(study, only_photo(study))] == ["ulcer"]
     assert count_revisions(study) == 1 and not is_draft(study, Reading(1, 1))
 

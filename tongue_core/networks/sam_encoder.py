@@ -18,8 +18,6 @@ FIRST_WIDTH = 96
 WINDOWS = (8, 8, 4, 4, 14, None, 14, None, 14, None, 14, 7)
 """For each block, the side of the squares within which it attends. None is the whole picture."""
 HALVING_BLOCKS = (1, 3, 10)
-CELL = 16
-"""An embedding has a row for each square of this many pixels."""
 _TRUNK = "vision_encoder.backbone"
 
 

@@ -126,18 +126,20 @@ def _label_changes(study: Study, step: Step, reading: Reading, plan: Plan) -> It
     if not step.labels:
         return
     drafting, read_before = plan.choices.rest == Rest.TONGUE, readings.log_length(study, reading)
+    same_paint = False
     if read_before and not drafting:
-        compared, key = step.found.labels_are_new, (reading, read_before, step.said[_labels_key(plan)])
+        compared, key = step.found.labels_compared, (reading, read_before, step.said[_labels_key(plan)])
         if key not in compared:
             new = plan.label_classes.reading(step.found.read_labels(study))
             had = partial(readings.has_had, study, reading, new.mask)
-            # Boxes and types that are new to a mask are added, unless the reader has worked on it since.
-            worked_on = read_before > 1 and had()
-            compared[key] = not (worked_on or had(boxes=new.boxes, marks=new.marks))
-        step.labels = compared[key]
+            compared[key] = had(), had(boxes=new.boxes, marks=new.marks)
+        same_paint, same_lesions = compared[key]
+        # Boxes and types that are new to a mask are added, unless the reader has worked on it since.
+        step.labels = not (same_lesions or (same_paint and read_before > 1))
     if step.labels:
         leading = readings.painting_reading(study, reading.photo_id)
         verb = "are replaced" if leading == reading else "are added"
+        verb = "keep their paint, and get these lesion types and boxes" if same_paint else verb
         yield f"{plan.choices.reader}'s labels {verb}" + _unless(drafting or leading in (None, reading))
 
 

@@ -67,7 +67,7 @@ class Found:
     row: Row | None = None
     annotation: Annotation | None = None
     labels: LabelSummary | None = None
-    labels_are_new: dict[Hashable, bool] = field(default_factory=dict)
+    labels_compared: dict[Hashable, tuple[bool, bool]] = field(default_factory=dict)
     """What earlier plans found by comparing pixels, by all that this depends on."""
 
     def pixels(self, study: Study, long_side: int | None = None) -> Rgb:
