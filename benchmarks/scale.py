@@ -57,10 +57,11 @@ _NOISE = np.random.default_rng(1).standard_normal(
 
 
 def stand_in_tokens(view: Rgb) -> Array:
-    colours = resize(view, features.SIDE, features.SIDE).reshape(-1, 3).astype(np.float32) / 64 - 2
+    side = len(view) * features.SIDE // features.SIZE
+    colours = resize(view, side, side).reshape(-1, 3).astype(np.float32) / 64 - 2
     tokens = np.vstack([colours.mean(axis=0), colours]) @ _PROJECTION
     # Without noise all photos would lie in a few dimensions, which no real features do.
-    return tokens + np.roll(_NOISE, zlib.crc32(colours.tobytes()))
+    return (tokens + np.roll(_NOISE[:, : 1 + side**2], zlib.crc32(colours.tobytes()))).astype(np.float16)
 
 
 def generate(folder: Path, count: int) -> None:

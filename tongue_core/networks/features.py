@@ -1,5 +1,6 @@
 """The one DINOv2 pass over a photo that the default methods, the gate and the suggestions all read."""
 
+import cv2
 import numpy as np
 
 from tongue_core.domain.arrays import Array, Rgb, resize
@@ -46,4 +47,9 @@ def cached_tokens(picture: Picture, cache: ArrayCache, view: Rgb | None = None) 
 
 def patch_features(tokens: Array) -> Array:
     """(patches, FEATURES) float32, a row a patch, row by row."""
-    return np.concatenate(tokens[:, 1:], axis=-1, dtype=np.float32)
+    return widened(np.concatenate(tokens[:, 1:], axis=-1))
+
+
+def widened(rows: Array) -> Array:
+    """A 2-D array as float32. OpenCV converts half precision ten times as fast as NumPy."""
+    return cv2.add(rows, np.zeros(1), dtype=cv2.CV_32F)

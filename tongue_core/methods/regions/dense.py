@@ -74,7 +74,7 @@ def train(
     finder = finder or built_in.load()
     sample = sample_photos(examples, seed, part(progress, 0, 0.02))
     # The sample takes about four passes of the network a photo, and the other photos one.
-    fitted_at = 0.85 * 4 * len(sample) / (3 * len(sample) + len(examples))
+    fitted_at = 0.9 * 4 * len(sample) / (3 * len(sample) + len(examples))
     teaching = Teaching(sample, cache, part(progress, 0.02, fitted_at))
     gists = np.array([gist(cached_tokens(photo.example.picture, cache)) for photo in sample])
     gate = Gate.fit(gists)
@@ -90,23 +90,30 @@ def train(
     kept = examples if len(examples) <= MOST_CACHED_PHOTOS else [photo.example for photo in sample]
     cached = {example.picture.key for example in kept}
 
-    strongest = []
-    for done, photo in enumerate(sample):
-        progress(fitted_at + 0.1 * done / len(sample), "Looking closely at held-out patients")
-        picture, locator = photo.example.picture, locators[photo.example.fold]
-        findings = locator.findings(Look(cached_tokens(picture, cache)), picture, cache)
-        strongest.append(max((finding.score for finding in findings), default=0))
-    scores, abnormal = np.array(strongest), np.array([photo.abnormal for photo in sample])
+    seen, strongest = [], {}
+    for done, example in enumerate(examples):
+        progress(fitted_at + (1 - fitted_at) * done / len(examples), "Checking on held-out patients")
+        picture, locator = example.picture, locators[example.fold]
+        own_cache = cache if picture.key in cached else NO_CACHE
+        look = Look.at(picture, own_cache)
+        findings = locator.findings(look, picture, own_cache)
+        strongest[picture.key] = findings[0].score if findings else 0.0
+        # The finder's lesions are wanted only if this model turns out to have none.
+        search = strongest[picture.key] < blending.LEAST_SCORE_BOUNDS[1]
+        seen.append(
+            (look.scores(locator.head), findings, finder.opinion(look, picture, own_cache, search=search))
+        )
+    peaks = np.array([strongest[photo.example.picture.key] for photo in sample])
+    abnormal = np.array([photo.abnormal for photo in sample])
     for fold, locator in locators.items():
         others = sample_folds != fold
-        locators[fold] = replace(locator, least_score=blending.least_score(scores[others], abnormal[others]))
-
-    out_of_fold: dict[str, Answer] = {}
-    for done, example in enumerate(examples):
-        progress(fitted_at + 0.1 + (0.9 - fitted_at) * done / len(examples), "Checking on held-out patients")
-        model = DenseModel(locators[example.fold], gates[example.fold], finder)
-        own_cache = cache if example.picture.key in cached else NO_CACHE
-        out_of_fold[example.picture.key] = model.predict(example.picture, own_cache)
+        locators[fold] = replace(locator, least_score=blending.least_score(peaks[others], abnormal[others]))
+    out_of_fold: dict[str, Answer] = {
+        example.picture.key: finder.review(
+            locators[example.fold].answer(scores, findings, example.picture), gates[example.fold], opinion
+        )
+        for example, (scores, findings, opinion) in zip(examples, seen, strict=True)
+    }
 
     locator = locators[None]
     settings = {

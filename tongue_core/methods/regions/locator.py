@@ -82,8 +82,10 @@ class Locator:
     def predict(
         self, look: Look, picture: Picture, cache: ArrayCache, *, close_look: bool = True
     ) -> RegionAnswer:
-        scores = look.scores(self.head)
         findings = self.findings(look, picture, cache, close_look=close_look)
+        return self.answer(look.scores(self.head), findings, picture)
+
+    def answer(self, scores: Array, findings: Sequence[Finding], picture: Picture) -> RegionAnswer:
         lesions, shape = self.lesions(findings, picture), (picture.height, picture.width)
         marked = fill_outlines(
             [lesion.outline for lesion in lesions if not lesion.faint], shape, (FINE, FINE)

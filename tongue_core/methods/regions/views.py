@@ -36,7 +36,7 @@ def training_views(picture: Picture, shares: Array, cache: ArrayCache) -> Iterat
         ("turned", turned, turned),
     ):
         rows = cache.get(picture.key, features.variant(name), partial(_altered_rows, picture, alter))
-        yield rows, move(shares).reshape(SIDE * SIDE, -1)[_HALF]
+        yield features.widened(rows), move(shares).reshape(SIDE * SIDE, -1)[_HALF]
 
 
 def close_views(picture: Picture, labels: Mask, cache: ArrayCache) -> Iterator[tuple[Array, Array]]:
