@@ -8,6 +8,7 @@ import sys
 import time
 import webbrowser
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 import psutil
@@ -57,9 +58,9 @@ def test_it_opens_a_browser_once_each_click_and_comes_back_where_it_was(tmp_path
             main(["app"])
         assert opened == [page.as_uri()]
         assert f"already running: {link}" in capsys.readouterr().out
-    console = process.stdout.read()
-    assert link in console
-    assert "treamlit" not in console
+        console = "".join(takewhile(lambda line: "Keep this window open" not in line, process.stdout))
+        assert link in console
+        assert "treamlit" not in console
 
     with started(noted, port) as process:
         assert link in page.read_text()
