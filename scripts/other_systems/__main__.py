@@ -22,7 +22,7 @@ from scripts.browser import dashboard, free_port
 from scripts.other_systems.browsers import firefox, journey, webkit
 from scripts.other_systems.wine import Windows, check_engine, check_launcher
 from scripts.prepare import ROOT
-from tongue_core.networks.weights import SOURCES, fill_folder
+from tongue_core.networks.weights import SOURCES, weights_path
 from tongue_core.runtime import entrance
 
 CHECKS = ("firefox", "webkit", "windows-launcher", "windows-dashboard", "windows-tests")
@@ -61,7 +61,8 @@ def main() -> None:
             check_browser(start, folder / "screenshots" / start.__name__)
     if any(check.startswith("windows") for check in checks):
         windows = Windows(folder)
-        fill_folder(folder / "weights", SOURCES)
+        for network in SOURCES:
+            weights_path(network)  # into the download cache, which Windows shares
         try:
             windows.install()
             if "windows-launcher" in checks:

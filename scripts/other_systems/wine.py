@@ -16,10 +16,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import psutil
+from huggingface_hub.constants import HF_HUB_CACHE
 from uv import find_uv_bin
 
 from scripts.prepare import ROOT
-from tongue_core.networks.weights import FOLDER_VARIABLE
 
 # Rust programs ask for this library, which Wine 8 lacks.
 _RANDOM_NUMBERS = """
@@ -52,7 +52,8 @@ class Windows:
             "WINEDLLOVERRIDES": "ucrtbase=n,b",
             "WINEPATH": windows_path(self.tools),
             "UV_PYTHON_DOWNLOADS_JSON_URL": windows_path(self.downloads / "pythons.json"),
-            FOLDER_VARIABLE: windows_path(folder / "weights"),
+            "HF_HUB_CACHE": windows_path(Path(HF_HUB_CACHE)),
+            "MPLBACKEND": "Agg",
         }
 
     def install(self) -> None:

@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from itertools import combinations
 
 from tongue_core.domain.progress import Progress, part, silent
@@ -26,6 +25,7 @@ from tongue_core.reporting.experiment_tables import experiment_tables
 from tongue_core.reporting.figures import draw
 from tongue_core.reporting.tables import TEMPLATES, Table, tables_csv
 from tongue_core.reporting.transfer_tables import gate_and_threshold
+from tongue_core.runtime.version import VERSION
 from tongue_core.study.background import task
 from tongue_core.study.holds import holds_study
 from tongue_core.study.models import Kind, Model, get_model, learned_here, list_models
@@ -75,7 +75,7 @@ class Report:
             .render(
                 report=self,
                 date=now()[:10],
-                version=version("tonguemap"),
+                version=VERSION,
                 headline=headline,
                 plain_result=plain_result,
                 gate_and_threshold=gate_and_threshold,

@@ -13,6 +13,7 @@ from pathlib import Path
 from tongue_core.errors import TongueMapError, file_failure
 from tongue_core.runtime.files import private_folder
 from tongue_core.runtime.paths import data_folder
+from tongue_core.runtime.version import VERSION
 
 CAP_BYTES = 2**20
 
@@ -55,7 +56,8 @@ def _append(error: Exception) -> None:
         path.replace(path.with_suffix(".older.log"))
         path.touch(mode=0o600)
     moment = datetime.now().astimezone().isoformat(timespec="seconds")
-    heading = f"{moment}, Python {platform.python_version()} on {platform.system()} {platform.machine()}"
+    computer = f"Python {platform.python_version()} on {platform.system()} {platform.machine()}"
+    heading = f"{moment}, TongueMap {VERSION}, {computer}"
     with path.open("a", encoding="utf-8") as log:
         log.write("\n".join([heading, *_describe(error), "", ""]))
 
