@@ -58,6 +58,13 @@ def test_a_close_look_sharpens_the_outline_and_has_a_say_in_the_score():
     assert sharp.score == pytest.approx(0.8, abs=0.01)
 
 
+def test_a_close_look_that_sees_nothing_keeps_the_first_outline():
+    first = Scored((12, 12, 2, 0.9)).map
+    (kept,) = find(first, PICTURE, lambda window: Scored(side=close_look.SIDE).map)
+    assert np.array_equal(kept.outline, find(first, PICTURE, None)[0].outline)
+    assert kept.score == pytest.approx(0.45)
+
+
 @given(st.lists(st.floats(0, 1), min_size=4, max_size=4), st.integers(1, 4000), st.integers(1, 4000))
 def test_a_window_lies_in_the_photo_and_is_never_empty(corners, height, width):
     box = np.sort(np.reshape(corners, (2, 2)), axis=0).ravel()

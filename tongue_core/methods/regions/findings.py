@@ -77,12 +77,16 @@ def find(scores: Array, picture: Picture, look: Callable[[Window], Array] | None
             score += min(trust, 0.5) * (float(presence) - score)
             sharp = close[..., EXTENT] / np.clip(extent, 0.1, 1) - CLOSE_EDGE
             window.of(inside)[:] = trust * sharp + (1 - trust) * (window.of(height) - EDGE) > 0
-        if not (inside & own).any():
-            inside = height > EDGE
-        pieces = [(piece.sum(), corners) for piece, corners in outlines(inside) if own[piece].any()]
+        # A close look that finds nothing to outline lowers the score, but never loses the candidate.
+        pieces = _pieces(inside, own) or _pieces(height > EDGE, own)
         least_area = SMALLEST_PIECE * max((area for area, _ in pieces), default=0)
         findings += [Finding(score, corners) for area, corners in pieces if area >= least_area]
     return sorted(findings, key=lambda finding: -finding.score)
+
+
+def _pieces(inside: Array, candidate: Array) -> list[tuple[int, Array]]:
+    """The area and corners of each piece that touches the candidate."""
+    return [(piece.sum(), corners) for piece, corners in outlines(inside) if candidate[piece].any()]
 
 
 def outlines(marked: Array) -> Iterator[tuple[Array, Array]]:
