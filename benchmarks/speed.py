@@ -85,7 +85,8 @@ def main(data: Path, scratch: Path) -> None:
     study = Study.open(screening)
     explaining = partial(answer_with_overlay, study, get_model(study, "probe"))
     report("Warm screening answer with its overlay", warm_median(explaining, files), b)
-    print(f"Prediction process: {psutil.Process().children()[0].memory_info().rss / 1e9:.2f} GB")
+    largest = max(child.memory_info().rss for child in psutil.Process().children())
+    print(f"The answering process: {largest / 1e9:.2f} GB")
     print("Again, to show how steady the computer was:")
     measure_b()
 
