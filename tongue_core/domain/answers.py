@@ -9,7 +9,7 @@ from tongue_core.domain.arrays import Array, Dots, Mask, Probabilities, resize
 from tongue_core.domain.classes import Label
 from tongue_core.domain.dots import abnormal_share
 from tongue_core.domain.examples import HEALTHY_CLASSES
-from tongue_core.domain.lesions import FoundLesion, fill_outlines
+from tongue_core.domain.lesions import FoundLesion, counting, fill_outlines
 
 LESION_MAP = "lesion"
 """The key of the Grad-CAM map that explains the found lesions and not a class."""
@@ -44,7 +44,7 @@ class RegionAnswer:
         """The pixel map at the given size."""
         stretched = resize(self.probability_map.astype(np.float32), height, width)
         if self.outlined_on:
-            outlines = [lesion.outline for lesion in self.lesions if not lesion.faint]
+            outlines = [lesion.outline for lesion in counting(self.lesions)]
             stretched[..., Label.ABNORMAL] = (
                 3 * fill_outlines(outlines, self.outlined_on, (height, width)) - 1
             )
@@ -82,7 +82,7 @@ class ScreeningAnswer:
     @property
     def top_class(self) -> str:
         """The likeliest class, but never a healthy one over a found lesion."""
-        ruled_out = HEALTHY_CLASSES if any(not lesion.faint for lesion in self.lesions) else ()
+        ruled_out = HEALTHY_CLASSES if counting(self.lesions) else ()
         return max(self.probabilities, key=lambda name: (name not in ruled_out, self.probabilities[name]))
 
 

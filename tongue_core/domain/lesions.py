@@ -33,6 +33,11 @@ class FoundLesion:
         return min(xs), min(ys), max(xs), max(ys)
 
 
+def counting(lesions: Iterable[FoundLesion]) -> tuple[FoundLesion, ...]:
+    """Those that mark dots and cause referral: all but the faint ones."""
+    return tuple(lesion for lesion in lesions if not lesion.faint)
+
+
 def fill_outlines(outlines: Iterable[Outline], photo_shape: tuple[int, int], shape: tuple[int, int]) -> Array:
     """Booleans of `shape`, stretched over the photo, that are true inside any of the outlines."""
     # OpenCV fills every cell that an edge touches, which would swell a lesion on a coarse grid.

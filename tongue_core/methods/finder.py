@@ -12,7 +12,7 @@ import safetensors.numpy
 from tongue_core.domain.answers import RegionAnswer, ScreeningAnswer
 from tongue_core.domain.arrays import Array
 from tongue_core.domain.examples import HEALTHY_CLASSES, Picture
-from tongue_core.domain.lesions import FoundLesion
+from tongue_core.domain.lesions import FoundLesion, counting
 from tongue_core.methods.gate import Gate, gist
 from tongue_core.methods.look import MUCOSA, Look
 from tongue_core.methods.regions.locator import Locator
@@ -42,7 +42,7 @@ class Opinion:
     @property
     def strongest(self) -> float:
         """The highest score of a lesion that counts, or 0."""
-        return max((lesion.score for lesion in self.lesions if not lesion.faint), default=0.0)
+        return max((lesion.score for lesion in counting(self.lesions)), default=0.0)
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Finder:
 
 
 def has_lesion(answer: RegionAnswer) -> bool:
-    return any(not lesion.faint for lesion in answer.lesions)
+    return bool(counting(answer.lesions))
 
 
 @cache

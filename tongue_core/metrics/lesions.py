@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from tongue_core.domain.arrays import Array, Dots, Mask, resize_mask
 from tongue_core.domain.classes import Label
 from tongue_core.domain.dots import LONG_SIDE_DOTS, SHORT_SIDE_DOTS
-from tongue_core.domain.lesions import FoundLesion, fill_outlines
+from tongue_core.domain.lesions import FoundLesion, counting, fill_outlines
 from tongue_core.domain.outlined import OutlinedLesion, outlined_lesions
 from tongue_core.metrics.intervals import Score, ratio
 
@@ -105,7 +105,7 @@ def lesion_scores(by_photo: Sequence[Sequence[Lesion]], patients: ArrayLike) -> 
 
 def _drawn(findings: Sequence[FoundLesion], photo: tuple[int, int], shape: tuple[int, int]) -> list[Array]:
     """Booleans of `shape` for each finding that is not faint."""
-    return [fill_outlines([one.outline], photo, shape) for one in findings if not one.faint]
+    return [fill_outlines([one.outline], photo, shape) for one in counting(findings)]
 
 
 def _covers(said: Array, region: Array) -> bool:

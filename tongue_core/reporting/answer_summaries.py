@@ -7,7 +7,7 @@ from enum import IntEnum
 from tongue_core.domain.answers import LESION_MAP, Answer, RegionAnswer, ScreeningAnswer
 from tongue_core.domain.classes import Label
 from tongue_core.domain.examples import HEALTHY_CLASSES
-from tongue_core.domain.lesions import FoundLesion
+from tongue_core.domain.lesions import FoundLesion, counting
 from tongue_core.domain.wording import counted
 from tongue_core.formats.spreadsheet import csv_bytes
 from tongue_core.jobs.predicting import AnyModel, FinderModel
@@ -66,7 +66,7 @@ def summarise_answer(answer: Answer, model: AnyModel) -> Summary:
 
 
 def clear_lesions(answer: Answer) -> tuple[FoundLesion, ...]:
-    return tuple(lesion for lesion in answer.lesions if not lesion.faint)
+    return counting(answer.lesions)
 
 
 def faint_lesions(answer: Answer) -> tuple[FoundLesion, ...]:

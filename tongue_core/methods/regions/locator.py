@@ -11,7 +11,7 @@ from tongue_core.domain.answers import RegionAnswer
 from tongue_core.domain.arrays import Array, resize, resize_mask
 from tongue_core.domain.dots import grid_shape
 from tongue_core.domain.examples import Picture
-from tongue_core.domain.lesions import FoundLesion, fill_outlines
+from tongue_core.domain.lesions import FoundLesion, counting, fill_outlines
 from tongue_core.methods.look import EXTENT, MUCOSA, Look
 from tongue_core.methods.regions.close_look import Window
 from tongue_core.methods.regions.findings import COARSE, FINE, Finding, candidates, find, outlines
@@ -87,9 +87,7 @@ class Locator:
 
     def answer(self, scores: Array, findings: Sequence[Finding], picture: Picture) -> RegionAnswer:
         lesions, shape = self.lesions(findings, picture), (picture.height, picture.width)
-        marked = fill_outlines(
-            [lesion.outline for lesion in lesions if not lesion.faint], shape, (FINE, FINE)
-        )
+        marked = fill_outlines([lesion.outline for lesion in counting(lesions)], shape, (FINE, FINE))
         dots, pixels = (
             softmax(SHARPNESS * class_leads(scores, resize_mask(marked, *grid)), axis=-1)
             for grid in (grid_shape(*shape), (MAP_SIDE, MAP_SIDE))
