@@ -21,10 +21,9 @@ from tongue_core.study.store import Study
 from tongue_ui.navigation import page
 from tongue_ui.widgets import scope
 from tongue_ui.widgets.charts import show_confusion, show_plot
+from tongue_ui.widgets.remembered import Remembered, remembered
 from tongue_ui.widgets.tables import show_tables
 from tongue_ui.widgets.text import plain
-
-PREVALENCE_KEY = "prevalence_percent"
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,11 @@ class View:
 
 
 def prevalence() -> float:
-    return st.session_state.get(PREVALENCE_KEY, 100 * score_tables.DEFAULT_PREVALENCE) / 100
+    return _percent_referable().value / 100
+
+
+def _percent_referable() -> Remembered:
+    return remembered("prevalence_percent", 100 * score_tables.DEFAULT_PREVALENCE)
 
 
 def scores(study: Study, view: View) -> None:
@@ -54,11 +57,10 @@ def scores(study: Study, view: View) -> None:
                 "In your clinic, % who need referral",
                 0.01,
                 99.0,
-                100 * score_tables.DEFAULT_PREVALENCE,
+                _percent_referable().value,
                 step=1.0,
-                key=PREVALENCE_KEY,
-                persist_state="session",
                 width=260,
+                **_percent_referable().wiring,
             )
     classes, referrals, *decision, paper_row = score_tables.screening_tables(
         results, prevalence(), by_patient=unit == "Patient"

@@ -12,6 +12,7 @@ from tongue_core.study.provenance import IMPORTED
 from tongue_core.study.reviews import Verdict, add_review, default_recipient, list_reviews
 from tongue_core.study.store import Study
 from tongue_ui.widgets.notices import shown_errors
+from tongue_ui.widgets.remembered import remembered
 from tongue_ui.widgets.text import plain
 
 KEYS = {Verdict.AGREE: "A", Verdict.MODEL_WRONG: "M", Verdict.LABEL_WRONG: "L"}
@@ -21,10 +22,8 @@ DOUBLE_CLICK_SECONDS = 0.3
 def ask(study: Study, model: Model, photo: Photo, reviewer: Reader, then: Callable[[], None]) -> None:
     """The verdict is on the ground truth that is on screen, even if its reader changes it meanwhile."""
     state, truth_id = st.session_state, model.kind.truth_of(photo) or 0
-    comment_key, recipient_key = (
-        f"comment_{model.kind}_{reviewer.id}_{photo.id}",
-        f"send_to_{model.kind}_{truth_id}",
-    )
+    comment = remembered(f"comment_{model.kind}_{reviewer.id}_{photo.id}", "")
+    recipient_key = f"send_to_{model.kind}_{truth_id}"
     default = default_recipient(study, model.kind, truth_id, reviewer.id)
     readers = {
         reader.name: reader.id for reader in (default, *list_readers(study)) if reader.name != IMPORTED
@@ -36,18 +35,17 @@ def ask(study: Study, model: Model, photo: Photo, reviewer: Reader, then: Callab
             return
         with shown_errors():
             name = state.get(recipient_key, default.name)
-            judged = (photo.id, reviewer.id, model.kind, verdict, state.get(comment_key, ""))
+            judged = (photo.id, reviewer.id, model.kind, verdict, state.get(comment.key, comment.value))
             add_review(study, *judged, model=model, truth_id=truth_id, send_to=readers.get(name))
-            state[comment_key], state["last_verdict_at"] = "", time.monotonic()
+            comment.set("")
+            state["last_verdict_at"] = time.monotonic()
             sent = f" Sent back to {plain(name)}." * (verdict is Verdict.LABEL_WRONG)
             st.toast(f"Recorded: {verdict}.{sent}")
             then()
 
     # A comment stays with its photo until there is a verdict to save it with.
     hint = "Comment, if any. Tab leaves this box."
-    st.text_input(
-        "Comment", key=comment_key, placeholder=hint, label_visibility="collapsed", persist_state="session"
-    )
+    st.text_input("Comment", comment.value, placeholder=hint, label_visibility="collapsed", **comment.wiring)
     for verdict, key in KEYS.items():
         # Keyed by photo, so that a second press cannot land on a photo that is not yet on screen.
         name = f"{key}_{photo.id}"

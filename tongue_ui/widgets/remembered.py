@@ -20,7 +20,12 @@ class Remembered:
     def wiring(self) -> dict[str, Any]:
         """Pass these to the widget, with `value` as its default."""
         key = self.key
-        return {"key": key, "on_change": lambda: setattr(self, "value", st.session_state[key])}
+
+        def changed() -> None:
+            if key == self.key:  # Otherwise a button in the same run has already `set` it.
+                self.value = st.session_state[key]
+
+        return {"key": key, "on_change": changed}
 
     def set(self, value: Any) -> None:
         """The new key makes a new widget, which starts from this value."""

@@ -16,6 +16,7 @@ from tongue_core.study.models import Model, list_models
 from tongue_core.study.store import Study
 from tongue_ui.navigation import go_to, stop_with_next_step
 from tongue_ui.widgets.job_panel import has_unfinished, show_jobs
+from tongue_ui.widgets.remembered import remembered
 from tongue_ui.widgets.text import plain
 
 MODEL_KEY = "evidence_model"
@@ -56,18 +57,20 @@ def pick_model(study: Study) -> Model:
 
 def pick_patients(*further: str) -> str:
     """`Sample.TRAINING`, which is the default, `Sample.TEST`, or one of a page's `further` choices."""
-    side = st.segmented_control(
+    options, side = [*SIDES, *further], remembered("evidence_side", Sample.TRAINING)
+    if side.value not in options:
+        side.set(Sample.TRAINING)
+    st.segmented_control(
         "Patients",
-        [*SIDES, *further],
-        default=Sample.TRAINING,
+        options,
+        default=side.value,
         format_func=lambda choice: SIDES.get(choice, choice),
         required=True,
-        key="evidence_side",
-        persist_state="session",
         help="Out of fold, each training patient is answered by a fit that left them out. "
         "Use that day to day, and keep the test patients for the end.",
+        **side.wiring,
     )
-    return side or Sample.TRAINING
+    return side.value
 
 
 def other_models(study: Study, model: Model) -> dict[str, Model]:
