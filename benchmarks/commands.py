@@ -23,7 +23,7 @@ def measure(module: str, *words: object) -> Cost:
     while child.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, child.memory_info().rss)
-        time.sleep(0.05)
+        time.sleep(0.01)
     if child.returncode:
         raise SystemExit(f"This failed: {' '.join(command)}")
     return Cost(time.perf_counter() - started, peak / 1e9)

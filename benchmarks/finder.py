@@ -55,9 +55,7 @@ def score_healthy(title: str, photos: Sequence[Rgb], cache: ArrayCache) -> None:
 def count_turned_away(data: Path, sets: dict[str, list[Rgb]], cache: ArrayCache) -> None:
     answer = answerer(dorsum(data, "train"), cache)
     for title, photos in sets.items():
-        by_finder = sum(
-            bool(finder.load().predict(keyed(one), cache, close_look=False).reason) for one in photos
-        )
+        by_finder = sum(bool(finder.load().predict(keyed(one), cache).reason) for one in photos)
         by_model = sum(bool(answer(one).reason) for one in photos)
         print(
             f"{title}: of {len(photos)}, the finder turns away {by_finder} and a dorsum model {by_model}",

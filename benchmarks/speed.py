@@ -5,6 +5,7 @@ TONGUEMAP_RUNTIME=tensorflow for that of all others.
 """
 
 import shutil
+import statistics
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -17,13 +18,14 @@ from benchmarks.commands import measure
 from benchmarks.data import arguments, read_photo, table
 from tongue_core.domain.arrays import resize
 from tongue_core.domain.encoding import encode_jpeg
+from tongue_core.formats.spreadsheet import csv_bytes
 from tongue_core.jobs import predicting
 from tongue_core.reporting.photo_answers import PhotoAnswer, undecoded_picture
 from tongue_core.runtime import worker
-from tongue_core.study.conditions import TRAINING_SIDE
 from tongue_core.study.models import Model, get_model
-from tongue_core.study.photos import select_photos
 from tongue_core.study.store import Study
+
+PHOTOS_ADDED = 7
 
 
 def report_command(name: str, b: float, *words: object) -> None:
@@ -46,31 +48,44 @@ def answer_with_overlay(study: Study, model: Model, data: bytes) -> object:
     return encode_jpeg(PhotoAnswer("photo", model, answer, undecoded_picture(data, "photo"), grad_cam).draw())
 
 
+def import_painted(study: Path, dorsum: Path, rows: list[dict[str, str]], scratch: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        photos, labels, listing = (Path(folder, name) for name in ("photos", "labels", "photos.csv"))
+        for shelf, ending in ((photos, ".jpg"), (labels, ".png")):
+            shelf.mkdir()
+            for row in rows:
+                shutil.copy((dorsum / shelf.name / row["file"]).with_suffix(ending), shelf)
+        listing.write_bytes(csv_bytes(list(rows[0]), [list(row.values()) for row in rows]))
+        measure("tongue_core", "import", study, photos, "--table", listing, "--labels", labels)
+
+
+def time_training(study: Path, dorsum: Path, scratch: Path, b: float) -> None:
+    """The photos that come one at a time all have fissures, which is the most work."""
+    rows = sorted(table(dorsum, "train"), key=lambda row: bool(row["fissure_grade"]))
+    import_painted(study, dorsum, rows[:-PHOTOS_ADDED], scratch)
+    training = "train", study, "regions", "--name", "dense"
+    report_command(f"Training on {len(rows) - PHOTOS_ADDED} photos, cold", b, *training)
+    seconds = []
+    for row in rows[-PHOTOS_ADDED:]:
+        import_painted(study, dorsum, [row], scratch)
+        seconds.append(measure("tongue_core", *training).seconds)
+    each = ", ".join(f"{one:.2f}" for one in seconds)
+    report(f"Training after one more photo (the median of {each})", statistics.median(seconds), b)
+    report_command("Its out-of-fold answers and scores", b, "evaluate", study, "dense", "--out-of-fold")
+
+
 def main(data: Path, scratch: Path) -> None:
     dorsum, regions, screening = data / "dorsum", scratch / "regions", scratch / "screening"
-    measure(
-        "tongue_core",
-        "import",
-        regions,
-        dorsum / "photos",
-        "--table",
-        dorsum / "photos.csv",
-        "--labels",
-        dorsum / "labels",
-    )
     measure(
         "tongue_core", "import", screening, data / "screening", "--table", data / "screening" / "photos.csv"
     )
     b = measure_b()
-
-    study = Study.open(regions)
-    report_command("Training on 80 photos, cold", b, "train", regions, "regions", "--name", "cold")
-    shutil.rmtree(regions / "cache" / select_photos(study, TRAINING_SIDE)[0].sha256)
-    report_command("Training after one more photo", b, "train", regions, "regions", "--name", "dense")
+    time_training(regions, dorsum, scratch, b)
     report_command(
         "Training screening on 296 photos, cold", b, "train", screening, "screening", "--name", "probe"
     )
 
+    study, b = Study.open(regions), measure_b()
     paths = [dorsum / "photos" / row["file"] for row in table(dorsum, "test")]
     files = [path.read_bytes() for path in paths]
     large = [encode_jpeg(resize(read_photo(path), 4000, 6000)) for path in paths[:6]]

@@ -9,6 +9,7 @@ from pydicom import dcmread
 from tests.clinic import camera_jpeg, dicom, dump, labels, pixels, run, truths, write_files
 from tongue_core.errors import TongueMapError
 from tongue_core.exchange.exporting import export_study
+from tongue_core.exchange.packages import send_package
 from tongue_core.formats.label_pictures import write as colour_png
 from tongue_core.study import diagnoses, erasing, imports, reassigning
 from tongue_core.study.cropping import crop_photo
@@ -187,6 +188,8 @@ def test_burned_in_text_stays_in_the_study_until_the_photo_is_cropped(study, bri
         return exported, sorted(choose_photos(study, "C", 9, second_reading=False, model=None))
 
     assert leaving("before") == ([2], [2])
+    with pytest.raises(TongueMapError, match="name the patient"):
+        send_package(study, tmp_path / "package.zip", "C", [1, 2])
     crop_photo(study, 1, 12, 16, 84, 112)
     assert leaving("after") == ([1, 2], [1, 2])
 

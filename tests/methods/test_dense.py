@@ -16,9 +16,8 @@ from tongue_core.jobs import training
 from tongue_core.jobs.predicting import load_model
 from tongue_core.methods.finder import Finder, has_lesion
 from tongue_core.methods.regions import dense, ridge
+from tongue_core.methods.regions.labelled_photos import LabelledPhoto
 from tongue_core.methods.regions.likeness import evened_out, influence, likeness
-from tongue_core.methods.regions.patches import class_shares
-from tongue_core.methods.regions.teaching import LabelledPhoto
 from tongue_core.methods.regions.views import training_views
 from tongue_core.metrics.regions import overlap
 from tongue_core.networks import features
@@ -37,7 +36,7 @@ def examples(demo_original):
 
 def relabelled(example, old, new):
     mask = example.load_labels()
-    return replace(example, load_labels=np.where(mask == old, np.uint8(new), mask).copy)
+    return replace(example, load_labels=np.where(mask == old, np.uint8(new), mask).copy, labels_key="")
 
 
 def test_ridge_from_sums_equals_scikit_learn():
@@ -64,12 +63,14 @@ def test_a_new_lesion_is_found_where_it_is(demo_original, turn):
 def test_a_photos_own_labels_never_reach_its_out_of_fold_scores(demo_original, examples):
     changed = [relabelled(examples[0], Label.NORMAL, Label.OTHER), *examples[1:]]
     trained = dense.train(changed, cache=demo_original.cache, progress=silent, seed=0)
-    answer = trained.out_of_fold[examples[0].picture.key]
+    answer = out_of_fold(trained, changed, changed[0], demo_original)
     assert overlap(mask_to_dots(examples[0].load_labels()), answer.dots, Label.NORMAL).iou > 0.85
 
 
 def test_an_unsure_photo_teaches_nothing(demo_original, examples):
-    unsure = replace(examples[-1], load_labels=lambda: np.full((480, 600), Label.UNSURE, np.uint8))
+    unsure = replace(
+        examples[-1], load_labels=lambda: np.full((480, 600), Label.UNSURE, np.uint8), labels_key=""
+    )
     plain, with_unsure = (
         answer_of(fit(given, demo_original), "cancer")[0]
         for given in (examples[:-1], [*examples[:-1], unsure])
@@ -87,6 +88,11 @@ def fit(examples, study):
     return dense.train(examples, cache=study.cache, progress=silent, seed=0)
 
 
+def out_of_fold(trained, examples, example, study):
+    model = dense.held_out(trained.parameters, examples, example.fold, study.cache)
+    return model.predict(example.picture, study.cache)
+
+
 def answer_of(trained, diagnosis, seed=500):
     pixels, mask = synthetic_tongue(seed, diagnosis)
     return dense.load(trained.parameters).predict(Picture.of(pixels), NO_CACHE), mask
@@ -98,14 +104,14 @@ def boxed(example):
     if abnormal.any():
         x, y, width, height = cv2.boundingRect(abnormal.view(np.uint8))
         mask[y : y + height, x : x + width], boxes = Label.ABNORMAL, ((x, y, x + width, y + height),)
-    return replace(example, load_labels=mask.copy, boxes=boxes)
+    return replace(example, load_labels=mask.copy, boxes=boxes, labels_key="")
 
 
 def test_a_box_teaches_its_middle_and_not_its_corners():
     mask = np.zeros((100, 200), np.uint8)
     mask[20:60, 40:120] = Label.ABNORMAL
     example = RegionExample(Picture.of(np.zeros((100, 200, 3))), 0, 0, False, mask.copy, ((40, 20, 120, 60),))
-    labels = resize_mask(LabelledPhoto.of(example).labels, 100, 200)
+    labels = resize_mask(LabelledPhoto(example, NO_CACHE).labels, 100, 200)
     assert [labels[40, 80], labels[22, 42], labels[10, 80]] == [Label.ABNORMAL, Label.UNSURE, Label.OTHER]
 
 
@@ -140,9 +146,10 @@ def test_the_finders_healthy_mucosa_is_added_only_to_mouths_with_few_healthy_pho
 
 def test_an_out_of_fold_answer_is_checked_like_any_other(demo_original, examples):
     dark = replace(examples[0], picture=Picture.of(examples[0].picture.load(None) // 10, "dark"))
-    answers = fit([dark, *examples[1:]], demo_original).out_of_fold
-    assert "dark" in answers["dark"].reason
-    assert not answers[examples[1].picture.key].reason
+    given = [dark, *examples[1:]]
+    trained = fit(given, demo_original)
+    assert "dark" in out_of_fold(trained, given, dark, demo_original).reason
+    assert not out_of_fold(trained, given, examples[1], demo_original).reason
 
 
 def test_patches_borrow_from_those_that_look_like_them():
@@ -163,7 +170,7 @@ def test_each_training_view_keeps_its_labels_on_its_pixels(monkeypatch, key):
     mask = np.ones((SIZE, SIZE), np.uint8)
     mask[28:84, 56:168] = Label.ABNORMAL
     picture = Picture.of(np.dstack([(mask == Label.ABNORMAL) * np.uint8(255)] * 3), key)
-    views = list(training_views(picture, class_shares(mask), NO_CACHE))
+    views = [view for view in training_views(picture, mask) if not view.close]
     assert len(views) == 3
-    for patches, shares in views:
-        assert np.array_equal(patches[:, 0] > 50, shares[:, Label.ABNORMAL] > 0.5)
+    for view in views:
+        assert np.array_equal(view.patches(NO_CACHE)[:, 0] > 50, view.shares[:, Label.ABNORMAL] > 0.5)

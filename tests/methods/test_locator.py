@@ -52,16 +52,16 @@ def test_a_lesion_between_the_dots_is_listed_and_in_the_pixel_map():
 
 def test_a_close_look_sharpens_the_outline_and_has_a_say_in_the_score():
     first = Scored((12, 12, 2, 0.9)).map
-    (coarse,) = find(first, PICTURE, None)
-    (sharp,) = find(first, PICTURE, lambda window: Scored((6, 6, 4, 0.7), side=close_look.SIDE).map)
+    (coarse,) = find(first, PICTURE, None, 0)
+    (sharp,) = find(first, PICTURE, lambda window: Scored((6, 6, 4, 0.7), side=close_look.SIDE).map, 1)
     assert np.ptp(sharp.outline, axis=0).max() < 0.7 * np.ptp(coarse.outline, axis=0).min()
     assert sharp.score == pytest.approx(0.8, abs=0.01)
 
 
 def test_a_close_look_that_sees_nothing_keeps_the_first_outline():
     first = Scored((12, 12, 2, 0.9)).map
-    (kept,) = find(first, PICTURE, lambda window: Scored(side=close_look.SIDE).map)
-    assert np.array_equal(kept.outline, find(first, PICTURE, None)[0].outline)
+    (kept,) = find(first, PICTURE, lambda window: Scored(side=close_look.SIDE).map, 1)
+    assert np.array_equal(kept.outline, find(first, PICTURE, None, 0)[0].outline)
     assert kept.score == pytest.approx(0.45)
 
 

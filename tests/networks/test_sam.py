@@ -3,15 +3,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.networks.runtime import use_runtime
 from tongue_core.networks import sam
-from tongue_core.networks.openvino_runtime import RUNTIME_VARIABLE
+from tongue_core.networks.runtimes import Runtime
 from tongue_core.networks.sam import Click
 
 
-@pytest.mark.parametrize(("runtime", "size"), [("", 512), ("tensorflow", 256)])
+@pytest.mark.parametrize(
+    ("runtime", "size"), [(Runtime.OPENVINO, 512), (Runtime.TENSORFLOW, 256), (Runtime.NUMPY, 256)]
+)
 def test_float32_matches_the_reference(runtime, size, monkeypatch):
     """scripts/sam_reference.py wrote the file."""
-    monkeypatch.setenv(RUNTIME_VARIABLE, runtime)
+    use_runtime(monkeypatch, runtime)
     reference = np.load(Path(__file__).with_name("sam.npz"))
     noise = np.random.RandomState(0).randn(1, size, size, 3).astype("float32")[0]
     embedding, box = sam.encode_prepared(noise, bfloat16=False), (0.2, 0.3, 0.7, 0.8)

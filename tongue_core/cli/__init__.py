@@ -1,5 +1,7 @@
 """The `tonguemap` command."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -49,6 +51,8 @@ def tonguemap() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Python's last search for garbage frees nothing that the system will not, and delays each command's end.
+    atexit.register(gc.freeze)
     try:
         tonguemap.main(arguments, prog_name="tonguemap")
     except Exception as error:

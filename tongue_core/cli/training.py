@@ -9,7 +9,6 @@ from tongue_core.cli.terminal import PATH, TerminalProgress, study_argument
 from tongue_core.errors import TongueMapError
 from tongue_core.jobs import training
 from tongue_core.jobs.registry import DEFAULT_METHODS
-from tongue_core.methods.screening.referral import Decision
 from tongue_core.networks import weights as pretrained
 from tongue_core.published.networks.backbones import BACKBONES
 from tongue_core.study.models import Kind
@@ -58,6 +57,8 @@ def train(folder: Path, kind: str, name: str, method: str | None, split: str, **
         )
     click.echo(training.describe(model))
     if model.kind is Kind.SCREENING:
+        from tongue_core.methods.screening.referral import Decision  # slow to load
+
         click.echo(Decision.from_settings(model.settings).describe())
 
 

@@ -8,10 +8,11 @@ from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.domain.examples import Diagnoses
 from tongue_core.domain.progress import Progress, part, silent
+from tongue_core.jobs.held_out import answer_held_out
 from tongue_core.jobs.training import train
 from tongue_core.study.background import task
 from tongue_core.study.diagnoses import Basis, add_diagnosis
-from tongue_core.study.models import Kind, find_model
+from tongue_core.study.models import Kind, find_model, get_model
 from tongue_core.study.patient_details import set_consent
 from tongue_core.study.people import ensure_patient, ensure_reader
 from tongue_core.study.photos import add_photo, content_hash, find_photo
@@ -72,4 +73,5 @@ def build_demo(study: Study, *, progress: Progress = silent) -> str:
     for kind, start, end in ((Kind.REGIONS, 0.15, 0.7), (Kind.SCREENING, 0.7, 1)):
         if not find_model(study, f"demo {kind}"):
             train(study, kind, f"demo {kind}", progress=part(progress, start, end))
+        answer_held_out(study, get_model(study, f"demo {kind}"))
     return "The demo study is ready."

@@ -47,6 +47,8 @@ class RegionExample(Example):
     """
     boxes: tuple[Box, ...] = ()
     """Lesions that were boxed and not outlined. The labels have them filled as abnormal."""
+    labels_key: str = ""
+    """It changes whenever the labels or boxes do, and keys the caches. If empty, nothing of them is kept."""
 
 
 @dataclass(frozen=True)

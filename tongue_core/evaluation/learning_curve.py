@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -120,17 +121,17 @@ def _refit(
     ]
     examples, options = make_examples(study, model.kind, chosen, today), model.settings.get("options", {})
     trained = fit(study, model.kind, model.method, examples, part(progress, 0, 0.6), **options)
-    smaller = method_module(model.kind, model.method).load(trained.parameters)
-    record, records, seen = recorder(study, model), scored.records.copy(), {photo.id for photo in chosen}
+    method = method_module(model.kind, model.method)
+    smaller, folds = method.load(trained.parameters), {one.photo_id: one.fold for one in taught}
+    without = cache(lambda fold: method.held_out(trained.parameters, examples, fold, study.cache))
+    record, records = recorder(study, model), scored.records.copy()
     for row, (photo_id, truth_id) in enumerate(
         zip(scored.photos.tolist(), scored.truths.tolist(), strict=True)
     ):
         progress(0.6 + 0.4 * row / len(scored), f"Scoring a model from {len(chosen)} photos")
         photo = photos[photo_id]
-        answer = (
-            trained.out_of_fold[photo.sha256]
-            if photo_id in seen
-            else smaller.predict(picture_of(study, photo), study.cache)
-        )
+        answer = trained.out_of_fold.get(photo.sha256) or (
+            without(folds[photo_id]) if photo_id in folds else smaller
+        ).predict(picture_of(study, photo), study.cache)
         records[row : row + 1] = record(photo, truth_id, answer)
     return replace(scored, records=records)

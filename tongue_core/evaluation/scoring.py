@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from tongue_core.domain.answers import Answer
-from tongue_core.domain.progress import Progress, silent
+from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.evaluation.record_layout import to_json
 from tongue_core.evaluation.recording import recorder
 from tongue_core.evaluation.samples import Sample, is_out_of_fold, sample_rows
+from tongue_core.jobs.held_out import answer_held_out
 from tongue_core.jobs.predicting import load_model, predict_photo
 from tongue_core.methods.finder import reviewed
 from tongue_core.study.background import task
@@ -17,6 +18,7 @@ from tongue_core.study.splits import fix_sides
 from tongue_core.study.store import Study
 from tongue_core.study.stored_answers import (
     answered_photo_ids,
+    folds_to_answer,
     load_answer,
     save_answer,
     unreviewed_photo_ids,
@@ -49,6 +51,10 @@ def score_photos(study: Study, model_name: str, sample: str, *, progress: Progre
         fix_sides(study, model.split, {patient_id for _, patient_id, _ in missing})
         record, out_of_fold = recorder(study, model), is_out_of_fold(study, model, Sample(sample))
         unreviewed = unreviewed_photo_ids(study, model)
+        # All of them, since photos with nothing to score against are counted for their false alarms.
+        if out_of_fold and folds_to_answer(study, model):
+            answer_held_out(study, model, progress=part(progress, 0, 0.8))
+            progress = part(progress, 0.8, 1)
     for start in range(0, len(missing), RECORDS_A_WRITE):
         made = {}
         for done, (photo_id, _, truth_id) in enumerate(missing[start : start + RECORDS_A_WRITE], start):

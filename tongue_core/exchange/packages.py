@@ -21,9 +21,11 @@ from tongue_core.exchange.destinations import new_folder, new_zip
 from tongue_core.exchange.manifests import PackedAnswer, PackedPhoto, SharedSettings, member
 from tongue_core.exchange.model_files import import_model, model_bytes
 from tongue_core.formats.photos import photo_shape
+from tongue_core.jobs.held_out import answer_held_out
 from tongue_core.runtime.disks import refuse_shared_folder
 from tongue_core.study import diagnoses, photos, readings, splits, stored_answers
 from tongue_core.study.background import task
+from tongue_core.study.imports import has_burned_in_text
 from tongue_core.study.lesions import lesion_types
 from tongue_core.study.models import Kind, Model, get_model
 from tongue_core.study.people import ensure_patient, ensure_reader, patient_study_id
@@ -53,6 +55,10 @@ def send_package(
         raise TongueMapError("A package needs a colleague's name, and photos that are ready: check both.")
     model = get_model(study, model_name) if model_name else None
     sent = [photos.get_photo(study, photo_id) for photo_id in sorted(set(photo_ids))]
+    if naming := [photo.study_id for photo in sent if has_burned_in_text(study, photo)]:
+        raise TongueMapError(
+            f"The pixels of {naming[0]} name the patient: crop that text away, or leave it out."
+        )
     settings = SharedSettings(**{key: study.setting(key) for key in SharedSettings.model_fields})
     settings.lesion_types = lesion_types(study)
     manifest = manifests.Package(
@@ -106,6 +112,7 @@ def open_package(package: Path, folder: Path, *, progress: Progress = silent) ->
 def _pack_for_review(
     study: Study, archive: zipfile.ZipFile, photo: Photo, model: Model, entry: PackedPhoto
 ) -> None:
+    answer_held_out(study, model, photo.id)
     answer = stored_answers.load_answer(study, model, photo.id, out_of_fold=True)
     truth_id = getattr(photo, model.kind.truth_column)
     if answer is None or truth_id is None:

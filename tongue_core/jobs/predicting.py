@@ -1,5 +1,6 @@
 """The one path to a model's answer. It runs networks, so a page goes through `worker.call`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, TypeAlias
@@ -8,6 +9,7 @@ from tongue_core.domain.answers import Answer, ScreeningAnswer
 from tongue_core.domain.arrays import Array, Rgb
 from tongue_core.domain.examples import Picture
 from tongue_core.formats.photos import decode_photo, photo_shape
+from tongue_core.jobs.held_out import answer_held_out
 from tongue_core.jobs.registry import method_module
 from tongue_core.runtime.cache import NO_CACHE
 from tongue_core.study.blinding import note_answers_shown
@@ -15,7 +17,7 @@ from tongue_core.study.models import Kind, Model, find_model, get_model, load_pa
 from tongue_core.study.photos import content_hash, find_photo, get_photo, picture_of
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study
-from tongue_core.study.stored_answers import load_answer, save_answer
+from tongue_core.study.stored_answers import answer_to_show, load_answer, save_answer
 
 GradCam: TypeAlias = dict[str, Array]
 """A 2-D map from 0 to 1 for each class, and one for the found lesions. Each stretches over the photo."""
@@ -53,9 +55,12 @@ def predict_file(study: Study, model: AnyModel, data: bytes, name: str, *, close
 
     Without `close_look`, a region model gives only its quick first map.
     """
-    note_shown(study, data)
     quick = {} if close_look else {"close_look": False}
-    return load_model(study, model).predict(picture_from_file(data, name), NO_CACHE, **quick)
+    with ThreadPoolExecutor(1) as meanwhile:
+        noted = meanwhile.submit(note_shown, study, data)
+        answer = load_model(study, model).predict(picture_from_file(data, name), NO_CACHE, **quick)
+    noted.result()
+    return answer
 
 
 def explain_file(study: Study, model: AnyModel, data: bytes, name: str) -> tuple[Answer, GradCam]:
@@ -80,6 +85,13 @@ def predict_photo(study: Study, model: Model, photo_id: int) -> Answer:
     save_answer(study, model, photo_id, answer)
     # Give what was stored, so that the first answer equals every later one.
     return load_answer(study, model, photo_id) or answer
+
+
+def prepare_answer_to_show(study: Study, model: Model, photo_id: int) -> None:
+    """Store what `answer_to_show` gives: out of fold if the model can answer so."""
+    answer_held_out(study, model, photo_id)
+    if answer_to_show(study, model, photo_id) is None:
+        predict_photo(study, model, photo_id)
 
 
 def explain_photo(study: Study, model: Model, photo_id: int) -> tuple[ScreeningAnswer, GradCam]:

@@ -2,6 +2,8 @@
 
 What `load` gives has `predict(picture, cache)`. For screening it also has `explain`, which adds a
 Grad-CAM map for each class: 2-D, from 0 to 1, stretched over the whole photo.
+
+`train` gives out-of-fold answers at once, unless the module has `held_out` to give them later.
 """
 
 import importlib

@@ -100,7 +100,7 @@ def refresh(study: Study, *, progress: Progress = silent) -> str:
             key=lambda photo: (photo.revision_id is None, seeded_rank(seed, photo.id)),
         )
         photos = photos[:MOST_PHOTOS]
-        taught = training.deal_folds(study, photos, Kind.REGIONS)
+        taught = training.deal_folds(study, photos, Kind.REGIONS, suggesting_model(study))
         examples = training.make_examples(study, Kind.REGIONS, photos, taught)
         trained = training.fit(study, Kind.REGIONS, "dense", examples, progress)
     except TongueMapError as error:  # Too few labels is no fault here: suggestions go on from strokes.
@@ -123,7 +123,7 @@ def _starting_point(
     look, built_in = Look.at(picture, study.cache), finder.load()
     if model:
         dense = load_model(study, models.get_model(study, model[0]))
-        doubt = dense.predict(picture, study.cache, close_look=False).reason
+        doubt = built_in.objection(dense.gate, built_in.opinion(look, picture, study.cache, search=False))
         return dense.class_scores(look), likeness(look.patches), doubt
     # The outline is the neater where it is sure of a tongue, and the finder knows the rest of the mouth.
     tongue = outline.find_outline(picture, study.cache)

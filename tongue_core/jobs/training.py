@@ -20,7 +20,7 @@ from tongue_core.study.diagnoses import study_diagnoses
 from tongue_core.study.holds import holds_study
 from tongue_core.study.models import Kind, Model, TrainingPhoto
 from tongue_core.study.photos import Photo, content_hash, picture_of
-from tongue_core.study.readings import load_boxes, load_mask
+from tongue_core.study.readings import keys_and_boxes, load_mask
 from tongue_core.study.splits import DEFAULT_SPLIT
 from tongue_core.study.store import Study
 from tongue_core.study.stored_answers import pack, save_packed
@@ -39,15 +39,20 @@ def make_examples(
 ) -> list[Any]:
     """`RegionExample`s or `ScreeningExample`s, by kind."""
     examples: list[Any] = []
+    revisions = keys_and_boxes(
+        study, [one.truth_id for one in taught if one.truth_id and kind is Kind.REGIONS]
+    )
     for photo, one in zip(photos, taught, strict=True):
         shared = (picture_of(study, photo), one.patient_id, one.fold, one.validation)
         if kind is Kind.SCREENING:
             examples.append(ScreeningExample(*shared, str(photo.diagnosis)))
         elif one.truth_id is None:
-            examples.append(RegionExample(*shared, partial(np.zeros, (photo.height, photo.width), np.uint8)))
+            unpainted = partial(np.zeros, (photo.height, photo.width), np.uint8)
+            examples.append(RegionExample(*shared, unpainted, (), "unpainted"))
         else:
-            boxes = load_boxes(study, one.truth_id)
-            examples.append(RegionExample(*shared, partial(load_mask, study, one.truth_id), boxes))
+            # One that was erased meanwhile fails, with its reason, when its mask is read.
+            key, boxes = revisions.get(one.truth_id, ("", ()))
+            examples.append(RegionExample(*shared, partial(load_mask, study, one.truth_id), boxes, key))
     return examples
 
 
@@ -72,13 +77,18 @@ def train(
     checkpoints: Path | None = None,
     **options: Any,
 ) -> Model:
-    """Train and save a model, with its out-of-fold answers. `options` go to the method."""
+    """Train and save a model, with its out-of-fold answers or the fits that give them.
+
+    `options` go to the method.
+    """
     kind, name = Kind(kind), models.check_name(name)
     method = method or DEFAULT_METHODS[kind]
     models.check_kind(study, name, kind)
     healthy = learns_from_healthy(kind, method)
     photos = training_photos(study, kind, split, healthy=healthy)
-    taught = deal_folds(study, photos, kind)
+    # Folds that stay as they were let a region model go on from the sums that it left in the cache.
+    earlier = models.newest_model(study, method, split) if kind is Kind.REGIONS else None
+    taught = deal_folds(study, photos, kind, earlier)
     examples = make_examples(study, kind, photos, taught)
     trained = fit(study, kind, method, examples, part(progress, 0, 0.98), checkpoints=checkpoints, **options)
     progress(0.98, "Saving the model")
@@ -86,6 +96,7 @@ def train(
         "seed": study.seed,
         "options": options,
         WITH_HEALTHY: healthy,
+        models.KEEPS_FOLDS: hasattr(method_module(kind, method), "held_out"),
         "photos": len(photos),
         "patients": len({photo.patient_id for photo in photos}),
         "versions": {package: version(package) for package in RECORDED_VERSIONS},

@@ -15,7 +15,7 @@ from tongue_core.domain.examples import HEALTHY_CLASSES, Picture
 from tongue_core.domain.lesions import FoundLesion, counting
 from tongue_core.methods.gate import Gate, gist
 from tongue_core.methods.look import MUCOSA, Look
-from tongue_core.methods.regions.locator import Locator
+from tongue_core.methods.regions.locator import MOST_CLOSE_LOOKS, Locator
 from tongue_core.runtime.cache import ArrayCache
 from tongue_core.runtime.paths import ASSETS
 
@@ -58,7 +58,7 @@ class Finder:
         return {**own, "centre": self.centre, "healthy": self.healthy}
 
     def predict(self, picture: Picture, cache: ArrayCache, *, close_look: bool = True) -> RegionAnswer:
-        look = Look.at(picture, cache)
+        look = Look.at(picture, cache, first_map=not close_look)
         return replace(
             self.locator.predict(look, picture, cache, close_look=close_look), reason=self.doubt(look)
         )
@@ -89,9 +89,8 @@ class Finder:
     ) -> Opinion:
         """Without `search`, it only checks the photo."""
         mucosa = self.shows_mucosa(look)
-        findings = (
-            self.locator.findings(look, picture, cache, close_look=close_look) if mucosa and search else []
-        )
+        close_looks = MOST_CLOSE_LOOKS if close_look else 0
+        findings = self.locator.findings(look, picture, cache, close_looks) if mucosa and search else []
         return Opinion(look.fault, gist(look.tokens), mucosa, self.locator.lesions(findings, picture))
 
     def review(
@@ -99,12 +98,9 @@ class Finder:
     ) -> AnyAnswer:
         """Another model's answer, checked, and with the finder's lesions unless it has its own.
 
-        The dots and probabilities stay as they are. A model of mouths judges any mouth, whatever the camera,
-        and any other model only what is like its training photos. `accounts_for` gives, for a screening
-        class that means no referral, the highest score of a lesion that it explains.
+        The dots and probabilities stay as they are. `accounts_for` gives, for a screening class that means
+        no referral, the highest score of a lesion that it explains.
         """
-        unknown = None if opinion.shows_mucosa else NO_MUCOSA
-        doubt = unknown if self.knows(gate) else gate.strangeness(opinion.gist)
         changes: dict[str, Any] = {}
         if isinstance(answer, ScreeningAnswer):
             likeliest = max(answer.probabilities, key=answer.probabilities.__getitem__)
@@ -113,7 +109,15 @@ class Finder:
             changes = {"lesions": opinion.lesions, "unexplained": unexplained}
         elif opinion.strongest and not has_lesion(answer):
             changes = {"lesions": opinion.lesions, "outlined_on": None}
-        return replace(answer, reason=answer.reason or opinion.fault or doubt, **changes)
+        return replace(answer, reason=answer.reason or self.objection(gate, opinion), **changes)
+
+    def objection(self, gate: Gate, opinion: Opinion) -> str | None:
+        """Why the model that has this gate cannot assess the photo, if so.
+
+        A model of mouths judges any mouth, whatever the camera, and any other only photos like its own.
+        """
+        unknown = None if opinion.shows_mucosa else NO_MUCOSA
+        return opinion.fault or (unknown if self.knows(gate) else gate.strangeness(opinion.gist))
 
 
 def has_lesion(answer: RegionAnswer) -> bool:

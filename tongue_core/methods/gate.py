@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from tongue_core.domain.arrays import Array, Rgb, resize
-from tongue_core.domain.examples import Example
+from tongue_core.domain.examples import Example, Picture
 from tongue_core.domain.progress import Progress
-from tongue_core.networks.features import cached_tokens
+from tongue_core.networks.features import cached_tokens, variant, widened
 from tongue_core.runtime.cache import ArrayCache
 
 SIZE = 224
@@ -32,7 +32,7 @@ def picture_fault(pixels: Rgb) -> str | None:
     """What is wrong with the picture itself, whatever the model."""
     small = resize(pixels, SIZE, SIZE).astype(np.float32)
     grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
-    shadows, highlights = np.percentile(grey, [2, 98])
+    shadows, highlights = np.sort(grey, axis=None)[[round(share * grey.size) for share in (0.02, 0.98)]]
     if highlights < DARKEST_HIGHLIGHTS:
         return "The photo is far too dark: take it again with more light."
     if highlights - shadows < LEAST_CONTRAST:
@@ -50,7 +50,7 @@ def picture_fault(pixels: Rgb) -> str | None:
 
 def gist(tokens: Array) -> Array:
     """A unit vector for what a photo shows."""
-    last = tokens[-1].astype(np.float32)
+    last = widened(tokens[-1])
     return _unit(np.concatenate([_unit(last[0]), _unit(last[1:].mean(axis=0))]))
 
 
@@ -80,13 +80,20 @@ class Gate:
         return "It shows no mouth, or is unlike the photos that this model learned from: judge it yourself."
 
 
+def gate_sample(examples: Sequence[Example]) -> Sequence[Example]:
+    return examples[:: len(examples) // MOST_PHOTOS + 1]
+
+
 def learn_gate(examples: Sequence[Example], cache: ArrayCache, progress: Progress) -> Gate:
-    chosen = examples[:: len(examples) // MOST_PHOTOS + 1]
-    gists = []
+    chosen, gists = gate_sample(examples), []
     for done, example in enumerate(chosen):
         progress(done / len(chosen), "Learning what the study's photos look like")
-        gists.append(gist(cached_tokens(example.picture, cache)))
+        gists.append(_cached_gist(example.picture, cache))
     return Gate.fit(np.array(gists))
+
+
+def _cached_gist(picture: Picture, cache: ArrayCache) -> Array:
+    return cache.get(picture.key, variant("gist"), lambda: gist(cached_tokens(picture, cache)))
 
 
 def _unit(vector: Array) -> Array:

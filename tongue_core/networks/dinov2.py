@@ -1,18 +1,23 @@
 """DINOv2-small, frozen."""
 
 from collections.abc import Callable
-from functools import cache
 
+import cv2
 import numpy as np
 
 from tongue_core.domain.arrays import Array, Rgb, resize
 from tongue_core.networks import dinov2_layers, openvino_runtime, runtimes
+from tongue_core.networks.dinov2_layers import PATCH
+from tongue_core.networks.eight_bit import EightBitOperations
+from tongue_core.networks.operations import Forward
+from tongue_core.networks.runtimes import Runtime
 from tongue_core.networks.weights import IMAGENET_MEAN, IMAGENET_STD, load_weights, weights_tag
+from tongue_core.runtime.threads import made_once
 
 NETWORK = "dinov2_small"
 
 
-@cache
+@made_once
 def weights() -> dict[str, Array]:
     return load_weights(NETWORK)
 
@@ -25,23 +30,39 @@ def cache_tag() -> str:
 def prepare(pixels: Rgb, size: int) -> Array:
     """Stretch a photo to a `size` square, a multiple of 14, and normalise it."""
     mean, deviation = np.array([IMAGENET_MEAN, IMAGENET_STD], np.float32) * 255
-    return (resize(pixels, size, size) - mean) / deviation
+    levels = np.arange(256, dtype=np.float32)[:, None, None]
+    return cv2.LUT(resize(pixels, size, size), (levels - mean) / deviation)
 
 
 def normed_tokens(prepared: Array, blocks: tuple[int, ...], *, bfloat16: bool | None = None) -> Array:
     """The tokens leaving each of `blocks` (1 to 12): (blocks, 1 + patches, 384), class token first."""
     if bfloat16 is None:
         bfloat16 = openvino_runtime.uses_bfloat16()
-    network = _compiled(len(prepared) // dinov2_layers.PATCH, blocks, openvino_runtime.is_used(), bfloat16)
+    network = _compiled(len(prepared) // PATCH, blocks, runtimes.current(), bfloat16)
     return network(dinov2_layers.to_patches(prepared))
 
 
-@cache
-def _compiled(side: int, blocks: tuple[int, ...], openvino: bool, bfloat16: bool) -> Callable[[Array], Array]:
-    shape = 1, 1 + side * side, 3 * dinov2_layers.PATCH**2
-    return runtimes.compile_network(
-        lambda ops, patches: dinov2_layers.forward(ops, weights(), patches, side, blocks),
-        shape,
-        openvino,
-        bfloat16,
-    )
+def rough_tokens(prepared: Array, blocks: tuple[int, ...]) -> Array:
+    """`normed_tokens` to within about 5%, and sooner where the runtime has 8-bit integers."""
+    if not openvino_runtime.is_used():
+        return normed_tokens(prepared, blocks)
+    network = _in_eight_bits(len(prepared) // PATCH, blocks, openvino_runtime.uses_bfloat16())
+    return network(dinov2_layers.to_patches(prepared))
+
+
+@made_once
+def _compiled(
+    side: int, blocks: tuple[int, ...], runtime: Runtime, bfloat16: bool
+) -> Callable[[Array], Array]:
+    return runtimes.compile_network(*_network(side, blocks), runtime, bfloat16)
+
+
+@made_once
+def _in_eight_bits(side: int, blocks: tuple[int, ...], bfloat16: bool) -> Callable[[Array], Array]:
+    return EightBitOperations().compile(*_network(side, blocks), bfloat16)
+
+
+def _network(side: int, blocks: tuple[int, ...]) -> tuple[Forward, tuple[int, ...]]:
+    """The layers, and the shape of their input."""
+    shape = 1, 1 + side * side, 3 * PATCH**2
+    return lambda ops, patches: dinov2_layers.forward(ops, weights(), patches, side, blocks), shape

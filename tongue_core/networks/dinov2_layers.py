@@ -16,7 +16,7 @@ def to_patches(prepared: Array) -> Array:
     side = prepared.shape[0] // PATCH
     patches = np.zeros((1, 1 + side * side, 3 * PATCH * PATCH), np.float32)
     grid = prepared.reshape(side, PATCH, side, PATCH, 3)
-    patches[0, 1:] = grid.transpose(0, 2, 4, 1, 3).reshape(side * side, -1)
+    patches[0, 1:].reshape(side, side, 3, PATCH, PATCH)[:] = grid.transpose(0, 2, 4, 1, 3)
     return patches
 
 

@@ -15,6 +15,8 @@ SIZE = SIDE * PATCH
 BLOCKS = (4, 6, 8, 10)
 """Early blocks carry texture and late ones shape. The last two add time and no accuracy."""
 FEATURES = len(BLOCKS) * WIDTH
+TOKENS = "tokens"
+"""The name of the pass itself, for `variant`."""
 DESCRIPTION = (
     f"Each photo was stretched to {SIZE} x {SIZE} pixels and passed once through a frozen DINOv2-small, "
     f"read after blocks {', '.join(map(str, BLOCKS))}."
@@ -28,7 +30,12 @@ def network_view(picture: Picture) -> Rgb:
 
 def tokens_of(view: Rgb) -> Array:
     """(blocks, 1 + patches, 384), normed, class token first, in half precision. The view is square."""
-    return dinov2.normed_tokens(dinov2.prepare(view, len(view)), BLOCKS).astype(np.float16)
+    return narrowed(dinov2.normed_tokens(dinov2.prepare(view, len(view)), BLOCKS))
+
+
+def rough_tokens_of(view: Rgb) -> Array:
+    """Nearly the same, and sooner. They are for a first map only, and are never kept."""
+    return narrowed(dinov2.rough_tokens(dinov2.prepare(view, len(view)), BLOCKS))
 
 
 def variant(name: str) -> str:
@@ -42,7 +49,7 @@ def cached_tokens(picture: Picture, cache: ArrayCache, view: Rgb | None = None) 
     def compute() -> Array:
         return tokens_of(network_view(picture) if view is None else view)
 
-    return cache.get(picture.key, variant("tokens"), compute)
+    return cache.get(picture.key, variant(TOKENS), compute)
 
 
 def patch_features(tokens: Array) -> Array:
@@ -53,3 +60,8 @@ def patch_features(tokens: Array) -> Array:
 def widened(rows: Array) -> Array:
     """A 2-D array as float32. OpenCV converts half precision ten times as fast as NumPy."""
     return cv2.add(rows, np.zeros(1), dtype=cv2.CV_32F)
+
+
+def narrowed(array: Array) -> Array:
+    """The same the other way, for any shape."""
+    return cv2.add(array.reshape(-1, array.shape[-1]), np.zeros(1), dtype=cv2.CV_16F).reshape(array.shape)

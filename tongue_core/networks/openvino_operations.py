@@ -15,15 +15,26 @@ class OpenVinoOperations:
     def __init__(self) -> None:
         self.ops = operations()
 
+    def compile(self, forward: Forward, shape: Sequence[int], bfloat16: bool) -> Callable[[Array], Array]:
+        """`shape` is that of the input."""
+        source = self.ops.parameter(list(shape), np.float32)
+        return compile_graph(source, forward(self, source), bfloat16=bfloat16)
+
+    def constant(self, array: Array) -> Tensor:
+        """Left to itself, OpenVINO copies an array number by number, which takes longer than compiling."""
+        return self.ops.constant(np.require(array, requirements=["C", "W"]), shared_memory=True)
+
     def add(self, left: Tensor, right: Tensor | Array) -> Tensor:
-        return self.ops.add(left, right)
+        return self.ops.add(left, self.constant(right) if isinstance(right, np.ndarray) else right)
 
     def linear(self, tokens: Tensor, weight: Array, bias: Array) -> Tensor:
-        return self.ops.add(self.ops.matmul(tokens, weight, False, True), bias[None, None])
+        return self.ops.add(self.ops.matmul(tokens, self.constant(weight), False, True), bias[None, None])
 
     def layer_norm(self, tokens: Tensor, scale: Array, bias: Array) -> Tensor:
-        normed = self.ops.mvn(tokens, np.array([2]), True, NORM_EPSILON, "inside_sqrt")
-        return self.ops.add(self.ops.multiply(normed, scale[None, None]), bias[None, None])
+        return self.ops.add(self.ops.multiply(self.standardised(tokens), scale[None, None]), bias[None, None])
+
+    def standardised(self, tokens: Tensor) -> Tensor:
+        return self.ops.mvn(tokens, np.array([2]), True, NORM_EPSILON, "inside_sqrt")
 
     def gelu(self, tokens: Tensor) -> Tensor:
         return self.ops.gelu(tokens, "erf")
@@ -52,9 +63,3 @@ class OpenVinoOperations:
     def resize_grid(self, grid: Tensor, side: int) -> Tensor:
         extra = side - grid.shape[0]  # Padding by less than nothing cuts.
         return self.ops.pad(grid, np.zeros(3, np.int64), np.array([extra, extra, 0]), "constant")
-
-
-def compile_network(forward: Forward, shape: Sequence[int], bfloat16: bool) -> Callable[[Array], Array]:
-    """`shape` is that of the input."""
-    source = operations().parameter(list(shape), np.float32)
-    return compile_graph(source, forward(OpenVinoOperations(), source), bfloat16=bfloat16)

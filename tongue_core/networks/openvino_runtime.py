@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from tongue_core.domain.arrays import Array
+from tongue_core.runtime.threads import one_at_a_time
 
 PRECISION_VARIABLE = "TONGUEMAP_PRECISION"
 RUNTIME_VARIABLE = "TONGUEMAP_RUNTIME"
@@ -39,7 +40,7 @@ def compile_graph(source: Any, result: Any, *, bfloat16: bool) -> Callable[[Arra
         "ENABLE_CPU_PINNING": False,
     }
     compiled = openvino.Core().compile_model(openvino.Model([result], [source]), "CPU", settings)
-    return lambda batch: compiled(batch)[0]
+    return one_at_a_time(lambda batch: compiled(batch)[0])
 
 
 @cache

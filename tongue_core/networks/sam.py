@@ -33,7 +33,7 @@ def encode(pixels: Rgb, size: int = SIZE) -> Array:
 
 def encode_prepared(prepared: Array, bfloat16: bool) -> Array:
     patches = sam_encoder.to_patches(prepared)
-    return _encoder(patches.shape, openvino_runtime.is_used(), bfloat16)(patches)
+    return _encoder(patches.shape, runtimes.current(), bfloat16)(patches)
 
 
 def decode(
@@ -51,10 +51,10 @@ def decode(
 
 
 @cache
-def _encoder(shape: tuple[int, ...], openvino: bool, bfloat16: bool) -> Callable[[Array], Array]:
+def _encoder(shape: tuple[int, ...], runtime: runtimes.Runtime, bfloat16: bool) -> Callable[[Array], Array]:
     weights = load_weights(NETWORK, ("vision_encoder", "mask_decoder.conv_s"))
     return runtimes.compile_network(
-        lambda ops, patches: sam_encoder.forward(ops, weights, patches), shape, openvino, bfloat16
+        lambda ops, patches: sam_encoder.forward(ops, weights, patches), shape, runtime, bfloat16
     )
 
 

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from tongue_core.domain.arrays import Array
 from tongue_core.networks.operations import NORM_EPSILON, Forward, Tensor
+from tongue_core.runtime.threads import one_at_a_time
 
 _HEADS_FIRST = (0, 2, 1, 3)
 
@@ -61,4 +62,4 @@ def compile_network(forward: Forward) -> Callable[[Array], Array]:
     def network(source: Tensor) -> Tensor:
         return forward(TensorFlowOperations(), source)
 
-    return lambda source: network(source).numpy()
+    return one_at_a_time(lambda source: network(source).numpy())

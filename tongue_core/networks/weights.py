@@ -75,12 +75,14 @@ def fill_folder(folder: Path, networks: Iterable[str]) -> None:
 
 def _from_hub(network: str) -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    import huggingface_hub
+    import huggingface_hub.constants
 
     source = SOURCES[network]
-    cached = huggingface_hub.try_to_load_from_cache(source.repository, HUB_FILE, revision=source.revision)
-    if isinstance(cached, str):
-        return Path(cached)
+    # The cache's layout is documented, and the client's own look-up takes longer to load than the weights.
+    repository = f"models--{source.repository.replace('/', '--')}"
+    cached = Path(huggingface_hub.constants.HF_HUB_CACHE, repository, "snapshots", source.revision, HUB_FILE)
+    if cached.is_file():
+        return cached
     try:
         return Path(huggingface_hub.hf_hub_download(source.repository, HUB_FILE, revision=source.revision))
     except Exception as error:  # The client raises its HTTP library's errors as well as its own.

@@ -1,10 +1,9 @@
 """Answering many photo files into a folder. Run again, it skips what is already done."""
 
 import json
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -34,6 +33,7 @@ from tongue_core.reporting.photo_answers import PhotoAnswer, drawing_copy
 from tongue_core.runtime.cache import NO_CACHE
 from tongue_core.runtime.files import write_atomically
 from tongue_core.runtime.paths import ASSETS
+from tongue_core.runtime.threads import in_threads
 from tongue_core.study.models import OUTLINE, Kind, Model
 from tongue_core.study.photos import content_hash
 from tongue_core.study.store import Study
@@ -75,7 +75,7 @@ def predict_files(
     recipe = [built_in, force, [model.sha256, model.settings] if isinstance(model, Model) else model_name]
 
     # The networks run on one thread of their own, since a compiled network takes one photo at a time.
-    with ThreadPoolExecutor(1) as network, ThreadPoolExecutor(PHOTOS_AT_ONCE) as threads:
+    with ThreadPoolExecutor(1) as network:
 
         def draw(data: bytes, name: str) -> Drawn:
             picture = picture_from_file(data, name)
@@ -86,13 +86,11 @@ def predict_files(
             answer, grad_cam = network.submit(explain_picture, study, model, picture).result()
             return _draw_answer(PhotoAnswer(name, model, answer, picture, grad_cam), force)
 
-        # Only a few are started at a time, so that an interruption ends the work at once.
-        started: deque[Future[Written | TongueMapError]] = deque()
-        for done, path in enumerate(photos):
-            progress(done / len(photos), f"Looking at photo {done + 1} of {len(photos)}")
-            for ahead in photos[done + len(started) : done + PHOTOS_AT_ONCE]:
-                started.append(threads.submit(_write_answer, ahead, out, recipe, draw))
-            yield path, started.popleft().result()
+        results = in_threads(lambda photo: _write_answer(photo, out, recipe, draw), photos, PHOTOS_AT_ONCE)
+        with closing(results):
+            for done, path in enumerate(photos):
+                progress(done / len(photos), f"Looking at photo {done + 1} of {len(photos)}")
+                yield path, next(results)
 
 
 def _write_answer(

@@ -1,7 +1,7 @@
 """A capped store of arrays computed from photos. It can be deleted at any time."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +15,8 @@ TRIMS_PER_CAP = 20
 BLOCK_BYTES = 4096
 TALLY = "tally"
 """A file with a byte for each block that any process has written since the last trim."""
+SHARED = "shared"
+"""The key for what is computed from several photos. It goes whenever any photo is forgotten."""
 
 
 class ArrayCache:
@@ -29,25 +31,49 @@ class ArrayCache:
         self.cap_bytes = cap_bytes
 
     def get(self, photo_key: str, variant: str, compute: Callable[[], Array]) -> Array:
-        if self.folder is None or not photo_key:
-            return compute()
-        path = self.folder / photo_key / f"{variant}.npy"
-        with suppress(OSError, ValueError, EOFError):
-            array = np.load(path)
-            path.touch()
-            return array
-        array = compute()
-        # A full disk, or another process trimming, only costs the next caller time.
-        with suppress(OSError):
-            with atomic_file(path, durable=False) as file:
-                np.save(file, array)
-            self._trim_when_due(self.folder, array.nbytes)
+        array = self.find(photo_key, variant)
+        if array is None:
+            array = compute()
+            self.keep(photo_key, variant, array, [photo_key])
         return array
 
+    def has(self, key: str, variant: str) -> bool:
+        path = self._path(key, variant)
+        return path is not None and path.is_file()
+
+    def find(self, key: str, variant: str) -> Array | None:
+        if path := self._path(key, variant):
+            with suppress(OSError, ValueError, EOFError):
+                array = np.load(path)
+                path.touch()
+                return array
+        return None
+
+    def keep(self, key: str, variant: str, array: Array, photo_keys: Collection[str]) -> None:
+        """`photo_keys` are those of all the photos that the array was computed from."""
+        path = self._path(key, variant)
+        if path is None or not all(map(self._may_keep, photo_keys)):
+            return
+        # A full disk, or another process trimming, only costs the next caller time.
+        with suppress(OSError), atomic_file(path, durable=False) as file:
+            np.save(file, array)
+        # An erasure deletes the original first and then its cache, so one of the two sees the other.
+        with suppress(OSError):
+            if not all(map(self._may_keep, photo_keys)):
+                self.forget(key)
+            self._trim_when_due(path.parents[1], array.nbytes)
+
     def forget(self, photo_key: str) -> None:
-        """Remove everything computed from one photo."""
-        if self.folder is not None and photo_key and (self.folder / photo_key).exists():
-            shutil.rmtree(self.folder / photo_key)
+        """Remove everything computed from one photo, alone or with others."""
+        for key in (photo_key, SHARED):
+            if self.folder is not None and key and (self.folder / key).exists():
+                shutil.rmtree(self.folder / key)
+
+    def _may_keep(self, photo_key: str) -> bool:
+        return True
+
+    def _path(self, key: str, variant: str) -> Path | None:
+        return self.folder / key / f"{variant}.npy" if self.folder is not None and key else None
 
     def _trim_when_due(self, folder: Path, written: int) -> None:
         # Listing the folder is slow in a large study, so leave headroom and list it rarely.

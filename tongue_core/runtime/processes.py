@@ -4,6 +4,9 @@ import os
 import sys
 from pathlib import Path
 
+FEW_PASSES_VARIABLE = "TONGUEMAP_FEW_PASSES"
+"""Tells a child that it will pass only a photo now and then through a network."""
+
 
 def python_command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-m", module, *arguments]
@@ -17,4 +20,7 @@ def child_environment() -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
         # Keeps the working folder, which may be a user's folder of anything, off the import path.
         "PYTHONSAFEPATH": "1",
+        # Linux would take back each answer's arrays, and handing them out again costs a sixth of the next.
+        "MALLOC_MMAP_THRESHOLD_": str(2**24),
+        "MALLOC_TRIM_THRESHOLD_": str(2**26),
     }

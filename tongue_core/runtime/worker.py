@@ -23,7 +23,7 @@ from tongue_core.errors import Cancelled, TongueMapError
 from tongue_core.runtime.error_log import explain
 from tongue_core.runtime.files import private_folder
 from tongue_core.runtime.paths import data_folder
-from tongue_core.runtime.processes import child_environment
+from tongue_core.runtime.processes import FEW_PASSES_VARIABLE, child_environment
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -36,7 +36,10 @@ SECONDS_TO_DIE = 30
 class Worker:
     """One process that answers calls in turn. It starts when first needed, and again if it dies."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, few_passes: bool = False) -> None:
+        self._variables = {"LOKY_MAX_MEMORY_LEAK_SIZE": str(MOST_GROWTH_BYTES)}
+        if few_passes:
+            self._variables[FEW_PASSES_VARIABLE] = "1"
         self._executor: ProcessPoolExecutor | None = None
         self._changing = threading.Lock()
 
@@ -70,12 +73,12 @@ class Worker:
                 1,
                 initializer=_settle_in,
                 initargs=(os.getpid(), _register()),
-                env={**child_environment(), "LOKY_MAX_MEMORY_LEAK_SIZE": str(MOST_GROWTH_BYTES)},
+                env=child_environment() | self._variables,
             )
             return self._executor
 
 
-_for_answers, _for_readers = Worker(), Worker()
+_for_answers, _for_readers = Worker(), Worker(few_passes=True)
 call = _for_answers.call
 call_for_reader = _for_readers.call
 

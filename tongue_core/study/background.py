@@ -6,12 +6,10 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, TypeVar
-
-from pydantic import TypeAdapter
 
 from tongue_core.errors import TongueMapError
 from tongue_core.runtime.files import when_free, write_atomically
@@ -56,9 +54,6 @@ class Job:
     seconds_left: float | None = None
     curve: list[dict[str, Any]] = field(default_factory=list)
     pid: int | None = None
-
-
-_JOB = TypeAdapter(Job)
 
 
 def job_folder(study: Study, job_id: str) -> Path:
@@ -136,12 +131,12 @@ def save(study: Study, job: Job) -> None:
 
 def _read(study: Study, job_id: str) -> Job:
     try:
-        return _JOB.validate_python(
-            json.loads(when_free((job_folder(study, job_id) / "job.json").read_bytes))
-        )
+        saved = json.loads(when_free((job_folder(study, job_id) / "job.json").read_bytes))
     except FileNotFoundError:
         # An erasure removes every job, perhaps while a page is watching one.
         return Job(job_id, "A job", "", "", {}, State.CANCELLED, message="It was removed.")
+    known = {one.name: saved[one.name] for one in fields(Job) if one.name in saved}
+    return replace(Job(**known), state=State(saved["state"]))
 
 
 @contextmanager

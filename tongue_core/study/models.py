@@ -22,6 +22,8 @@ FINDER = "finder"
 """The names of the built-in models."""
 SUGGESTIONS = "suggestions"
 """The region model that the Label page refreshes by itself. It is not listed."""
+KEEPS_FOLDS = "keeps_folds"
+"""The setting of a model that holds a fit without each fold, and gives out-of-fold answers when asked."""
 
 
 class Kind(StrEnum):

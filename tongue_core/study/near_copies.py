@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sized
 from contextlib import suppress
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.fingerprints import DECODED_SIDE, NearCopyFinder, fingerprint
 from tongue_core.study.conditions import Condition
@@ -50,6 +48,10 @@ def near_copy_circles(study: Study) -> dict[int, int]:
         """SELECT one.patient_id, other.patient_id FROM near_copies
            JOIN photos AS one ON one.id = photo_id JOIN photos AS other ON other.id = earlier_id"""
     )
+    if not pairs:
+        return {}
+    from scipy.cluster.hierarchy import DisjointSet  # slow to load
+
     circles = DisjointSet(patient for pair in pairs for patient in pair)
     for pair in pairs:
         circles.merge(*pair)

@@ -1,5 +1,6 @@
 """Readings: each reader's append-only log for a photo, its finished paintings, and the ground truth."""
 
+import hashlib
 import json
 import uuid
 from collections.abc import Callable, Sequence
@@ -261,6 +262,18 @@ def load_mask(study: Study, revision_id: int) -> Mask:
 def load_boxes(study: Study, revision_id: int) -> tuple[Box, ...]:
     """The blue parts of a revision that are only boxes."""
     return tuple(map(tuple, json.loads(_revision_value(study, revision_id, "boxes"))))
+
+
+def keys_and_boxes(study: Study, revision_ids: Sequence[int]) -> dict[int, tuple[str, tuple[Box, ...]]]:
+    """For many revisions at once: a key that no other revision has, and `load_boxes`."""
+    rows = study.rows(
+        "SELECT id, uid, boxes FROM revisions WHERE id IN (SELECT value FROM json_each(?))",
+        (json.dumps(revision_ids),),
+    )
+    return {
+        one: (hashlib.sha256(uid.encode()).hexdigest()[:32], tuple(map(tuple, json.loads(boxes))))
+        for one, uid, boxes in rows
+    }
 
 
 def load_marks(study: Study, revision_id: int) -> tuple[Mark, ...]:

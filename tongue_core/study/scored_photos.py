@@ -10,12 +10,11 @@ from tongue_core.domain.arrays import Array
 from tongue_core.study.models import Model, learned_here, seen_patients
 from tongue_core.study.near_copies import COPY_ACROSS_SPLIT
 from tongue_core.study.store import Study
+from tongue_core.study.stored_answers import held_out
 from tongue_core.study.training_sets import HEALTHY
 
 # Merging patients or reassigning a photo can put one patient in two folds, each of which saw the other.
-_OUT_OF_FOLD = """
-    AND photos.id IN (SELECT photo_id FROM answers WHERE model_id = :model AND out_of_fold = 1)
-    AND photos.patient_id NOT IN (
+_IN_ONE_FOLD = """photos.patient_id NOT IN (
         SELECT photos.patient_id FROM training_photos JOIN photos ON photos.id = photo_id
         WHERE model_id = :model
         GROUP BY photos.patient_id HAVING count(DISTINCT 2 * fold + validation) > 1)"""
@@ -23,7 +22,7 @@ _OUT_OF_FOLD = """
 
 def training_rows(study: Study, model: Model) -> Array:
     """The training side's photos that have an answer from a fit that never saw their patient."""
-    answered = _OUT_OF_FOLD if learned_here(study, model) else ""
+    answered = f"AND {held_out(model).sql} AND {_IN_ONE_FOLD}" if learned_here(study, model) else ""
     return _rows(study, model, f"side != 'test' AND excluded IS NULL {answered}")
 
 

@@ -12,6 +12,7 @@ from tongue_core.study.models import Model
 from tongue_core.study.people import look_up_reader
 from tongue_core.study.photos import Photo, get_photo, select_photo_ids
 from tongue_core.study.store import Study, now
+from tongue_core.study.training_sets import labelled
 
 _OUT = """photos.id IN (SELECT photo_id FROM package_photos JOIN packages ON uid = package_uid
                         WHERE NOT returned AND {})"""
@@ -40,11 +41,7 @@ def choose_photos(
         raise TongueMapError("A package needs a colleague's name: type the name that they read under.")
     if model:
         out = Condition(_OUT.format("model_id = ?"), (model.id,))
-        ready = TRAINING_SIDE & Condition(
-            f"""photos.{model.kind.truth_column} IS NOT NULL
-                AND photos.id IN (SELECT photo_id FROM answers WHERE model_id = ? AND out_of_fold)""",
-            (model.id,),
-        )
+        ready = TRAINING_SIDE & labelled(model.kind) & stored_answers.held_out(model)
     else:
         out, reader = OUT_FOR_READING, look_up_reader(study, colleague)
         theirs = Condition(

@@ -12,7 +12,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tongue_core.domain.arrays import Array
 from tongue_core.errors import TongueMapError
 from tongue_core.runtime.cache import ArrayCache
 from tongue_core.runtime.disks import is_empty, refuse_network_share, refuse_shared_folder
@@ -224,16 +223,8 @@ class _PhotoCache(ArrayCache):
         super().__init__(study.folder / "cache")
         self._study = study
 
-    def get(self, photo_key: str, variant: str, compute: Callable[[], Array]) -> Array:
-        original = self._study.photo_path(photo_key)
-        if not original.is_file():
-            return compute()
-        array = super().get(photo_key, variant, compute)
-        # An erasure deletes the original first and then its cache, so one of the two sees the other.
-        if not original.is_file():
-            with suppress(OSError):
-                self.forget(photo_key)
-        return array
+    def _may_keep(self, photo_key: str) -> bool:
+        return self._study.photo_path(photo_key).is_file()
 
 
 @dataclass(frozen=True)

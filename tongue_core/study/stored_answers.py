@@ -10,7 +10,8 @@ import numpy as np
 
 from tongue_core.domain.answers import Answer, RegionAnswer, ScreeningAnswer
 from tongue_core.domain.lesions import FoundLesion
-from tongue_core.study.models import Model
+from tongue_core.study.conditions import Condition
+from tongue_core.study.models import KEEPS_FOLDS, Model
 from tongue_core.study.store import Study, now
 
 Packed: TypeAlias = tuple[str, bytes | None]
@@ -86,6 +87,25 @@ def answered_photo_ids(study: Study, model: Model, *, out_of_fold: bool = False)
         "SELECT photo_id FROM answers WHERE model_id = ? AND out_of_fold = ?", (model.id, out_of_fold)
     )
     return {photo_id for (photo_id,) in rows}
+
+
+def held_out(model: Model) -> Condition:
+    """The photos for which the model has an out-of-fold answer, or can give one."""
+    table, where = (
+        ("training_photos", "NOT cropped") if model.settings.get(KEEPS_FOLDS) else ("answers", "out_of_fold")
+    )
+    return Condition(f"photos.id IN (SELECT photo_id FROM {table} WHERE model_id = {model.id:d} AND {where})")
+
+
+def folds_to_answer(study: Study, model: Model, photo_id: int | None = None) -> dict[int, int]:
+    """By id, the fold of each `held_out` photo that has no answer yet, or only of the one that is named."""
+    rows = study.rows(
+        f"""SELECT photos.id, fold FROM training_photos AS taught JOIN photos ON photos.id = taught.photo_id
+            WHERE model_id = :model AND photos.id = coalesce(:photo, photos.id) AND {held_out(model).sql}
+              AND photos.id NOT IN (SELECT photo_id FROM answers WHERE model_id = :model AND out_of_fold)""",
+        {"model": model.id, "photo": photo_id},
+    )
+    return {row["id"]: row["fold"] for row in rows}
 
 
 def unreviewed_photo_ids(study: Study, model: Model) -> set[int]:

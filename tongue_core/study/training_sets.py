@@ -1,7 +1,8 @@
 """Which of a study's photos a model may learn from, and how they are dealt into folds."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from tongue_core.domain.examples import FOLDS, HEALTHY_CLASSES
@@ -9,7 +10,7 @@ from tongue_core.domain.patients import patient_diagnosis
 from tongue_core.errors import TongueMapError
 from tongue_core.study.conditions import DIAGNOSED, INCLUDED, PAINTED, TRAINING_SIDE, Condition, with_ids
 from tongue_core.study.diagnoses import study_diagnoses
-from tongue_core.study.models import Kind, Model, TrainingPhoto, learned_here
+from tongue_core.study.models import Kind, Model, TrainingPhoto, learned_here, taught_photos
 from tongue_core.study.near_copies import near_copy_circles, settle_sides
 from tongue_core.study.photos import Photo, count_photos, select_photos
 from tongue_core.study.splits import (
@@ -88,11 +89,14 @@ def training_photos(
     return photos
 
 
-def deal_folds(study: Study, photos: Sequence[Photo], kind: Kind) -> list[TrainingPhoto]:
+def deal_folds(
+    study: Study, photos: Sequence[Photo], kind: Kind, earlier: Model | None = None
+) -> list[TrainingPhoto]:
     """Deal the patients, sorted by diagnosis and then shuffled, into folds and a validation share.
 
     Patients who share a near copy are dealt together. So that every fold of a region model has paint to
-    learn from, the patients with no painted photo are dealt after the others.
+    learn from, the patients with no painted photo are dealt after the others. Patients stay in the folds that
+    an `earlier` model had them in, as far as that leaves the folds even.
     """
     seed, circles, diagnoses = study.seed, near_copy_circles(study), study_diagnoses(study)
     groups: dict[int, list[Photo]] = defaultdict(list)
@@ -106,15 +110,45 @@ def deal_folds(study: Study, photos: Sequence[Photo], kind: Kind) -> list[Traini
         return not any(map(kind.truth_of, group)), diagnosis or "", seeded_rank(seed, group[0].patient)
 
     stated = len({photo.side for photo in photos}) > 1
+    ordered = sorted(groups.values(), key=place)
+    before = {one.photo_id: one.fold for one in taught_photos(study, earlier)} if earlier else {}
+    folds = even_folds(
+        [place(group)[:2] for group in ordered],
+        [next((before[photo.id] for photo in group if photo.id in before), None) for group in ordered],
+    )
     dealt = {}
-    for turn, group in enumerate(sorted(groups.values(), key=place)):
+    for turn, (group, fold) in enumerate(zip(ordered, folds, strict=True)):
         due = round((turn + 1) * VALIDATION_SHARE) > round(turn * VALIDATION_SHARE)
         validation = group[0].side is Side.VALIDATION if stated else due
         for photo in group:
             dealt[photo.id] = TrainingPhoto(
-                photo.id, photo.patient_id, kind.truth_of(photo), turn % FOLDS, validation
+                photo.id, photo.patient_id, kind.truth_of(photo), fold, validation
             )
     return [dealt[photo.id] for photo in photos]
+
+
+def even_folds(strata: Sequence[Hashable], earlier: Sequence[int | None]) -> list[int]:
+    """A fold for each patient: their earlier one if it has room, and else the one with fewest like them.
+
+    >>> even_folds("aaaabbb", [None] * 7), even_folds("aaaa", [3, None, 0, 0])
+    ([0, 1, 2, 3, 4, 0, 1], [3, 1, 0, 2])
+    """
+    room = {stratum: math.ceil(count / FOLDS) for stratum, count in Counter(strata).items()}
+    alike: Counter[tuple[Hashable, int]] = Counter()
+    sizes, folds = [0] * FOLDS, {}
+
+    def seat(patient: int, fold: int) -> None:
+        folds[patient] = fold
+        alike[strata[patient], fold] += 1
+        sizes[fold] += 1
+
+    for patient, (stratum, fold) in enumerate(zip(strata, earlier, strict=True)):
+        if fold is not None and alike[stratum, fold] < room[stratum] and sizes[fold] * FOLDS < len(strata):
+            seat(patient, fold)
+    for patient, stratum in enumerate(strata):
+        if patient not in folds:
+            seat(patient, min((alike[stratum, fold], sizes[fold], fold) for fold in range(FOLDS))[2])
+    return [folds[patient] for patient in range(len(strata))]
 
 
 def changes_of(study: Study, model: Model) -> Changes:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tongue_core.domain.wording import counted
-from tongue_core.jobs.predicting import predict_photo
+from tongue_core.jobs.predicting import prepare_answer_to_show
 from tongue_core.reporting.lesion_pictures import whole_photo
 from tongue_core.reporting.patient_summary import PatientSummary, diagnosis_phrase, stored_summaries
 from tongue_core.runtime import worker
@@ -79,5 +79,5 @@ def _answers(study: Study, photo: Photo) -> None:
             return
         with st.spinner("Looking at the photo"):
             for model in unasked:
-                worker.call(predict_photo, study, model, photo.id)
+                worker.call(prepare_answer_to_show, study, model, photo.id)
         st.rerun()

@@ -56,4 +56,4 @@ def _first_look(subject: Subject, model: AnyModel) -> Look:
     # The crop method has no quick map: all of its looks are close ones.
     quick = isinstance(model, FinderModel) or model.method == "dense"
     answer = subject.predict(model, close_look=not quick)
-    return Look(encode_jpeg(drawing_copy(answer.picture)), answer, not quick or bool(answer.reason))
+    return Look(encode_jpeg(drawing_copy(answer.picture)), answer, not quick)

@@ -55,9 +55,13 @@ class Window:
     def view(self, picture: Picture) -> Rgb:
         return resize(self.of(picture.load(SHARP_SIDE)), SIZE, SIZE)
 
+    @property
+    def variant(self) -> str:
+        """Of its tokens in the cache."""
+        return features.variant(f"close-{SIZE}-{'.'.join(map(str, astuple(self)))}")
+
     def tokens(self, picture: Picture, cache: ArrayCache) -> Array:
-        variant = features.variant(f"close-{SIZE}-{'.'.join(map(str, astuple(self)))}")
-        return cache.get(picture.key, variant, lambda: features.tokens_of(self.view(picture)))
+        return cache.get(picture.key, self.variant, lambda: features.tokens_of(self.view(picture)))
 
 
 def bounding_box(region: Array) -> Array:

@@ -1,37 +1,32 @@
 """The default region method: linear heads on a frozen DINOv2, blended with the finder's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from tongue_core.domain.answers import Answer, Parameters, RegionAnswer, Trained
+from tongue_core.domain.answers import Parameters, RegionAnswer, Trained
 from tongue_core.domain.arrays import Array
-from tongue_core.domain.examples import Picture, RegionExample
-from tongue_core.domain.progress import Progress, part
+from tongue_core.domain.examples import Example, Picture, RegionExample
+from tongue_core.domain.progress import Progress, part, silent
 from tongue_core.methods import finder as built_in
 from tongue_core.methods.finder import Finder, has_lesion
-from tongue_core.methods.gate import Gate, gist
+from tongue_core.methods.gate import Gate, gate_sample, learn_gate
 from tongue_core.methods.look import Look
 from tongue_core.methods.regions import blending, close_look
 from tongue_core.methods.regions.first_format import FirstFormatModel
+from tongue_core.methods.regions.labelled_photos import Source, sample_photos
 from tongue_core.methods.regions.locator import Locator
 from tongue_core.methods.regions.teaching import (
     ABNORMAL_WEIGHT_SHARE,
     HEALTHY_SHARE,
     PENALTY,
-    Source,
     Teaching,
-    sample_photos,
 )
-from tongue_core.networks import dinov2, features
-from tongue_core.networks.features import cached_tokens
-from tongue_core.runtime.cache import NO_CACHE, ArrayCache
+from tongue_core.networks import dinov2, features, runtimes
+from tongue_core.runtime.cache import ArrayCache
 
 LEARNS_FROM_HEALTHY = True
-MOST_CACHED_PHOTOS = 1200
-"""In a larger study, the other photos' features would only push the sample's out of the cache."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +39,7 @@ class DenseModel:
         return self.locator.class_scores(look)
 
     def predict(self, picture: Picture, cache: ArrayCache, *, close_look: bool = True) -> RegionAnswer:
-        look = Look.at(picture, cache)
+        look = Look.at(picture, cache, first_map=not close_look)
         answer = self.locator.predict(look, picture, cache, close_look=close_look)
         opinion = self.finder.opinion(
             look, picture, cache, close_look=close_look, search=not has_lesion(answer)
@@ -57,8 +52,7 @@ def load(parameters: Parameters, finder: Finder | None = None) -> DenseModel | F
     gate = Gate.from_arrays(arrays)
     if "readout" in settings:
         return FirstFormatModel(arrays["head"], settings["readout"]["least_peak"], gate, finder)
-    locator = Locator(arrays["head"], arrays["close_head"], settings["least_score"], settings["knows_normal"])
-    return DenseModel(locator, gate, finder)
+    return DenseModel(_locator(parameters, None), gate, finder)
 
 
 def train(
@@ -70,61 +64,63 @@ def train(
     checkpoints: Path | None = None,
     finder: Finder | None = None,
 ) -> Trained:
-    """No checkpoints are needed: an interrupted run finds its features in the cache."""
+    """No checkpoints are needed: an interrupted run finds its features in the cache.
+
+    The model keeps the fit without each fold, from which `held_out` gives answers once they are wanted.
+    """
     finder = finder or built_in.load()
-    sample = sample_photos(examples, seed, part(progress, 0, 0.02))
-    # The sample takes about four passes of the network a photo, and the other photos one.
-    fitted_at = 0.9 * 4 * len(sample) / (3 * len(sample) + len(examples))
-    teaching = Teaching(sample, cache, part(progress, 0.02, fitted_at))
-    gists = np.array([gist(cached_tokens(photo.example.picture, cache)) for photo in sample])
-    gate = Gate.fit(gists)
-    lacking = HEALTHY_SHARE * len(sample) - sum(not photo.abnormal for photo in sample)
-    if lacking > 0 and finder.knows(gate):
-        teaching.add_healthy_mucosa(finder.healthy_patches(), lacking / (1 - HEALTHY_SHARE))
-
-    # Nothing that judges a photo has seen its patient: the heads, the blend, the least score or the gate.
-    folds = {example.fold for example in examples}
-    locators, blend = blending.fit_locators(teaching, sample, folds, finder, cache)
-    sample_folds = np.array([photo.example.fold for photo in sample])
-    gates = {fold: Gate.fit(gists[sample_folds != fold]) for fold in folds}
-    kept = examples if len(examples) <= MOST_CACHED_PHOTOS else [photo.example for photo in sample]
-    cached = {example.picture.key for example in kept}
-
-    seen, strongest = [], {}
-    for done, example in enumerate(examples):
-        progress(fitted_at + (1 - fitted_at) * done / len(examples), "Checking on held-out patients")
-        picture, locator = example.picture, locators[example.fold]
-        own_cache = cache if picture.key in cached else NO_CACHE
-        look = Look.at(picture, own_cache)
-        findings = locator.findings(look, picture, own_cache)
-        strongest[picture.key] = findings[0].score if findings else 0.0
-        # The finder's lesions are wanted only if this model turns out to have none.
-        search = strongest[picture.key] < blending.LEAST_SCORE_BOUNDS[1]
-        seen.append(
-            (look.scores(locator.head), findings, finder.opinion(look, picture, own_cache, search=search))
-        )
-    peaks = np.array([strongest[photo.example.picture.key] for photo in sample])
-    abnormal = np.array([photo.abnormal for photo in sample])
+    sample = sample_photos(examples, seed, cache, part(progress, 0, 0.02))
+    teaching, folds = Teaching(sample, cache), sorted({example.fold for example in examples})
+    with runtimes.expecting(teaching.passes_needed):
+        teaching.learn(part(progress, 0.02, 0.93))
+        gate = learn_gate([photo.example for photo in sample], cache, part(progress, 0.93, 0.95))
+        lacking = HEALTHY_SHARE * len(sample) - sum(not photo.abnormal for photo in sample)
+        if lacking > 0 and finder.knows(gate):
+            teaching.add_healthy_mucosa(finder.healthy_patches(), lacking / (1 - HEALTHY_SHARE))
+        progress(0.95, "Checking on held-out patients")
+        locators, blend = blending.fit_locators(teaching, sample, folds, finder, cache)
+    arrays = gate.arrays()
+    settings: dict[str, float] = {}
     for fold, locator in locators.items():
-        others = sample_folds != fold
-        locators[fold] = replace(locator, least_score=blending.least_score(peaks[others], abnormal[others]))
-    out_of_fold: dict[str, Answer] = {
-        example.picture.key: finder.review(
-            locators[example.fold].answer(scores, findings, example.picture), gates[example.fold], opinion
-        )
-        for example, (scores, findings, opinion) in zip(examples, seen, strict=True)
-    }
-
-    locator = locators[None]
-    settings = {
-        "least_score": locator.least_score,
-        "knows_normal": locator.knows_normal,
+        prefix = _prefix(fold)
+        arrays |= {f"{prefix}head": locator.head, f"{prefix}close_head": locator.close_head}
+        settings |= {
+            f"{prefix}least_score": locator.least_score,
+            f"{prefix}knows_normal": locator.knows_normal,
+        }
+    record = {
         "finder_share": blend.finder_share,
         "networks": [dinov2.NETWORK],
-        "description": _description(len(sample), len(folds), blend, locator),
+        "description": _description(len(sample), len(folds), blend, locators[None]),
     }
-    arrays = {"head": locator.head, "close_head": locator.close_head, **gate.arrays()}
-    return Trained(Parameters(arrays, settings), out_of_fold)
+    return Trained(Parameters(arrays, settings | record))
+
+
+def held_out(
+    parameters: Parameters,
+    taught: Sequence[Example],
+    fold: int,
+    cache: ArrayCache,
+    finder: Finder | None = None,
+) -> DenseModel:
+    """The model without one fold. Neither its heads, its blend nor its gate has seen that fold's patients.
+
+    The gate is learned here and not kept: two folds' gates together could give away one photo's gist.
+    """
+    others = [example for example in gate_sample(taught) if example.fold != fold]
+    gate = learn_gate(others, cache, silent) if others else Gate.from_arrays(parameters.arrays)
+    return DenseModel(_locator(parameters, fold), gate, finder or built_in.load())
+
+
+def _locator(parameters: Parameters, fold: int | None) -> Locator:
+    kept: dict[str, Any] = parameters.arrays | parameters.settings
+    return Locator(
+        *(kept[_prefix(fold) + name] for name in ("head", "close_head", "least_score", "knows_normal"))
+    )
+
+
+def _prefix(left_out: int | None) -> str:
+    return "" if left_out is None else f"fold{left_out}."
 
 
 def _description(photos: int, folds: int, blend: blending.Blend, locator: Locator) -> list[str]:

@@ -26,7 +26,6 @@ SMALLEST_PIECE = 0.1
 """Of the largest piece that a close look splits a candidate into."""
 EQUAL_ZOOM = 3
 """At this zoom a close look has as much say in the outline as the first map, and beyond it more."""
-MOST_CLOSE_LOOKS = 4
 LEAST_ZOOM = 0.5
 """A candidate that fills most of the photo cannot be enlarged."""
 
@@ -63,14 +62,14 @@ def candidates(scores: Array) -> Iterator[tuple[float, Array, Array]]:
                 break
 
 
-def find(scores: Array, picture: Picture, look: Callable[[Window], Array] | None) -> list[Finding]:
-    """Strongest first. `look` gives the patch scores of a window, and None takes no close look."""
+def find(scores: Array, picture: Picture, look: Callable[[Window], Array], most_looks: int) -> list[Finding]:
+    """Strongest first. `look` gives the patch scores of a window, for the `most_looks` strongest."""
     findings = []
     for rank, (score, region, height) in zip(range(MOST_CANDIDATES), candidates(scores), strict=False):
         window = Window.around(bounding_box(region), picture)
         own, height = resize(region.astype(np.float32), FINE, FINE) > 0.5, resize(height, FINE, FINE)
         inside = np.zeros_like(own)
-        if look and rank < MOST_CLOSE_LOOKS and window.zoom >= LEAST_ZOOM:
+        if rank < most_looks and window.zoom >= LEAST_ZOOM:
             close = resize(look(window), *window.of(own).shape)
             extent, presence = close[window.of(own)].max(axis=0)[[EXTENT, PRESENCE]]
             trust = window.zoom / (EQUAL_ZOOM + window.zoom)

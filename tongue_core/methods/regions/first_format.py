@@ -34,7 +34,7 @@ class FirstFormatModel:
         return scores + np.array([0, 0, lean], np.float32)
 
     def predict(self, picture: Picture, cache: ArrayCache, *, close_look: bool = True) -> RegionAnswer:
-        look = Look.at(picture, cache)
+        look = Look.at(picture, cache, first_map=not close_look)
         logits = SHARPNESS * self.class_scores(look)
         dots = softmax(map_to_dots(logits, picture.height, picture.width), axis=-1)
         pixels = softmax(resize(logits, MAP_SIDE, MAP_SIDE), axis=-1).astype(np.float16)

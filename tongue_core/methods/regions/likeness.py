@@ -8,6 +8,8 @@ SELECTIVITY = 14.0
 """How quickly a patch's influence falls with its cosine."""
 BORROWED_SHARE = 0.5
 STEPS = 4
+RECIPE = f"{SELECTIVITY}-{BORROWED_SHARE}"
+"""What a cached `influence` depends on."""
 
 
 def likeness(patches: Array) -> Array:
@@ -19,7 +21,8 @@ def likeness(patches: Array) -> Array:
 
 def influence(alike: Array) -> Array:
     """(patches, patches): how much each patch borrows from each other."""
-    borrowed = np.exp(SELECTIVITY * alike)
+    borrowed = SELECTIVITY * alike
+    np.exp(borrowed, out=borrowed)
     np.fill_diagonal(borrowed, 0)
     borrowed *= BORROWED_SHARE / borrowed.sum(axis=1, keepdims=True)
     return borrowed

@@ -25,6 +25,7 @@ FAINT_SHARE = 0.8
 BESIDE_STRONGEST = 0.85
 """Beside a lesion, a finding counts only if it reaches this share of that lesion's score."""
 LEAST_LEAD = 0.02
+MOST_CLOSE_LOOKS = 4
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,17 @@ class Locator:
     knows_normal: bool = True
 
     def findings(
-        self, look: Look, picture: Picture, cache: ArrayCache, *, close_look: bool = True
+        self, look: Look, picture: Picture, cache: ArrayCache, close_looks: int = MOST_CLOSE_LOOKS
+    ) -> list[Finding]:
+        return self._findings(look.scores(self.head), picture, cache, close_looks)
+
+    def _findings(
+        self, scores: Array, picture: Picture, cache: ArrayCache, close_looks: int
     ) -> list[Finding]:
         def look_closely(window: Window) -> Array:
             return Look(window.tokens(picture, cache)).scores(self.close_head)
 
-        return find(look.scores(self.head), picture, look_closely if close_look else None)
+        return find(scores, picture, look_closely, close_looks)
 
     def lesions(self, findings: Sequence[Finding], picture: Picture) -> tuple[FoundLesion, ...]:
         """Outlines that touch become one lesion, and a faint one that touches a lesion is dropped."""
@@ -82,11 +88,10 @@ class Locator:
     def predict(
         self, look: Look, picture: Picture, cache: ArrayCache, *, close_look: bool = True
     ) -> RegionAnswer:
-        findings = self.findings(look, picture, cache, close_look=close_look)
-        return self.answer(look.scores(self.head), findings, picture)
-
-    def answer(self, scores: Array, findings: Sequence[Finding], picture: Picture) -> RegionAnswer:
-        lesions, shape = self.lesions(findings, picture), (picture.height, picture.width)
+        scores, shape = look.scores(self.head), (picture.height, picture.width)
+        lesions = self.lesions(
+            self._findings(scores, picture, cache, MOST_CLOSE_LOOKS if close_look else 0), picture
+        )
         marked = fill_outlines([lesion.outline for lesion in counting(lesions)], shape, (FINE, FINE))
         dots, pixels = (
             softmax(SHARPNESS * class_leads(scores, resize_mask(marked, *grid)), axis=-1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import scipy.linalg
+from scipy.linalg import blas, cho_factor, cho_solve, lapack
 
 from tongue_core.domain.arrays import Array
 
@@ -11,11 +11,14 @@ ROWS_A_BATCH = 4096
 
 
 class Sums:
-    """The weighted cross-products of rows of [features, 1, targets]."""
+    """The weighted cross-products of rows of [features, 1, targets]. Being symmetric, half are kept."""
 
-    def __init__(self, features: int, targets: int) -> None:
-        self.features = features
-        self._products = np.zeros((features + 1 + targets,) * 2, np.float32)
+    def __init__(self, features: int, targets: int, earlier: Array | None = None) -> None:
+        """It goes on from `earlier` products, in their own memory."""
+        self.features, self.side = features, features + 1 + targets
+        self._products = (
+            np.zeros(product_count(features, targets), np.float32) if earlier is None else earlier
+        )
         self._waiting: list[Array] = []
 
     def add(self, features: Array, targets: Array, weights: Array) -> None:
@@ -25,31 +28,44 @@ class Sums:
         if sum(map(len, self._waiting)) >= ROWS_A_BATCH:
             self.products()
 
+    def absorb(self, other: "Sums", weight: float) -> None:
+        """Add the other's rows, with their weights multiplied."""
+        self._products += np.float32(weight) * other.products()
+
     def products(self) -> Array:
+        """One triangle, packed as LAPACK does."""
         if self._waiting:
             rows = np.concatenate(self._waiting)
-            self._products += rows.T @ rows
+            self._products += lapack.strttp((rows.T @ rows).T, uplo="L")[0]
             self._waiting.clear()
         return self._products
 
 
+def product_count(features: int, targets: int) -> int:
+    side = features + 1 + targets
+    return side * (side + 1) // 2
+
+
 def moments(parts: Iterable[Sums]) -> tuple[Array, Array]:
-    """The weighted mean and covariance of all of the rows. With no weight at all, both are zero."""
+    """The weighted mean of all of the rows, and their covariance's lower triangle. No weight gives zeros."""
     first, *others = parts
-    products = sum((part.products() for part in others), first.products())
-    products = products / max(products[first.features, first.features], 1e-9)
-    means = products[first.features]
-    return means, products - np.outer(means, means)
+    packed, ones = first.products().copy(), first.features
+    for part in others:
+        packed += part.products()
+    products = lapack.stpttr(first.side, packed, uplo="L")[0]
+    products /= max(products[ones, ones], 1e-9)
+    means = np.concatenate([products[ones, :ones], products[ones:, ones]])
+    return means, blas.ssyr(-1, means, lower=True, a=products, overwrite_a=True)
 
 
 def solve(parts: Sequence[Sums], penalty: float) -> Array:
     """The (features + 1, targets) weights, bias last. `penalty` is relative to each feature's variance."""
     count = parts[0].features
     means, covariance = moments(parts)
-    spread = covariance[:count, :count].copy()
+    spread = covariance[:count, :count].copy("F")
     spread[np.diag_indices(count)] += penalty * spread.diagonal() + 1e-4
-    factor = scipy.linalg.cho_factor(spread.T, overwrite_a=True)
-    weights = scipy.linalg.cho_solve(factor, covariance[:count, count + 1 :])
+    factor = cho_factor(spread, lower=True, overwrite_a=True, check_finite=False)
+    weights = cho_solve(factor, covariance[count + 1 :, :count].T, check_finite=False)
     return np.vstack([weights, means[count + 1 :] - means[:count] @ weights]).astype(np.float32)
 
 

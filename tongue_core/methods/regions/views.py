@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -16,17 +17,38 @@ from tongue_core.methods.regions.findings import LEAST_ZOOM
 from tongue_core.methods.regions.patches import class_shares
 from tongue_core.networks import features
 from tongue_core.networks.features import SIDE, SIZE, patch_features
-from tongue_core.runtime.cache import ArrayCache
+from tongue_core.runtime.cache import NO_CACHE, ArrayCache
 
 CLOSE_VIEWS = 2
+VIEWS_A_PHOTO = 3 + CLOSE_VIEWS
 _HALF = np.flatnonzero(np.indices((SIDE, SIDE)).sum(axis=0) % 2)
 """Every other patch of an altered view teaches as much as all of them, in half the time and space."""
 
 
-def training_views(picture: Picture, shares: Array, cache: ArrayCache) -> Iterator[tuple[Array, Array]]:
-    """Patches' features and class shares, a row a patch: as taken, by a worse camera, and turned."""
-    yield patch_features(features.cached_tokens(picture, cache)), shares.reshape(SIDE * SIDE, -1)
-    seed = zlib.crc32(picture.key.encode())
+@dataclass(frozen=True)
+class View:
+    picture: Picture
+    variant: str
+    compute: Callable[[], Array]
+    """Runs the network. It gives tokens, or else patches' features in half precision."""
+    shares: Array
+    """Of each class, a row a patch."""
+    close: bool = False
+
+    def is_cached(self, cache: ArrayCache) -> bool:
+        return cache.has(self.picture.key, self.variant)
+
+    def patches(self, cache: ArrayCache) -> Array:
+        """The features, in the rows of `shares`."""
+        kept = cache.get(self.picture.key, self.variant, self.compute)
+        return features.widened(kept) if kept.ndim == 2 else patch_features(kept)
+
+
+def training_views(picture: Picture, labels: Mask) -> Iterator[View]:
+    """The photo as taken, by a worse camera and turned, and then close looks at its largest lesions."""
+    seed, shares = zlib.crc32(picture.key.encode()), class_shares(labels)
+    as_taken = partial(features.cached_tokens, picture, NO_CACHE)
+    yield View(picture, features.variant(features.TOKENS), as_taken, shares.reshape(SIDE * SIDE, -1))
 
     def turned(grid: Array) -> Array:
         return np.rot90(np.fliplr(grid), 1 + seed % 3)
@@ -35,27 +57,27 @@ def training_views(picture: Picture, shares: Array, cache: ArrayCache) -> Iterat
         ("worse-camera", partial(_by_a_worse_camera, seed), np.fliplr),
         ("turned", turned, turned),
     ):
-        rows = cache.get(picture.key, features.variant(name), partial(_altered_rows, picture, alter))
-        yield features.widened(rows), move(shares).reshape(SIDE * SIDE, -1)[_HALF]
+        moved = move(shares).reshape(SIDE * SIDE, -1)[_HALF]
+        yield View(picture, features.variant(name), partial(_altered_rows, picture, alter), moved)
+    yield from _close_views(picture, labels, np.random.default_rng(seed))
 
 
-def close_views(picture: Picture, labels: Mask, cache: ArrayCache) -> Iterator[tuple[Array, Array]]:
-    """The same for the largest lesions, framed as roughly as a first map would frame them."""
+def _close_views(picture: Picture, labels: Mask, random: np.random.Generator) -> Iterator[View]:
+    """They are framed as roughly as a first map would frame them."""
     pieces, count = ndimage.label(labels == Label.ABNORMAL)
     largest = 1 + np.argsort(-np.bincount(pieces.ravel())[1:])
-    random = np.random.default_rng(zlib.crc32(picture.key.encode()))
     for turn in range(CLOSE_VIEWS if count else 0):
         box = bounding_box(pieces == largest[turn % count])
         box += np.tile(box[2:] - box[:2], 2) * random.normal(0, 0.12, 4)
         window = Window.around(box, picture, random.uniform(1.4, 2.4))
         if window.zoom >= LEAST_ZOOM:
-            shares = class_shares(window.of(labels), close_look.SIDE)
-            yield patch_features(window.tokens(picture, cache)), shares.reshape(close_look.SIDE**2, -1)
+            shares = class_shares(window.of(labels), close_look.SIDE).reshape(close_look.SIDE**2, -1)
+            yield View(picture, window.variant, partial(window.tokens, picture, NO_CACHE), shares, close=True)
 
 
 def _altered_rows(picture: Picture, alter: Callable[[Rgb], Rgb]) -> Array:
     view = np.ascontiguousarray(alter(features.network_view(picture)))
-    return patch_features(features.tokens_of(view))[_HALF].astype(np.float16)
+    return features.narrowed(patch_features(features.tokens_of(view))[_HALF])
 
 
 def _by_a_worse_camera(seed: int, view: Rgb) -> Rgb:
