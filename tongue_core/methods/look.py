@@ -1,7 +1,8 @@
 """One pass of the network over a view, and the scores that a linear head gives its patches."""
 
 import math
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cached_property
 
 from tongue_core.domain.arrays import Array
@@ -9,16 +10,8 @@ from tongue_core.domain.examples import Picture
 from tongue_core.methods.gate import picture_fault
 from tongue_core.methods.regions import ridge
 from tongue_core.methods.regions.likeness import RECIPE, evened_out, influence, likeness
-from tongue_core.networks.features import (
-    FEATURES,
-    cached_tokens,
-    narrowed,
-    network_view,
-    patch_features,
-    rough_tokens_of,
-    variant,
-    widened,
-)
+from tongue_core.networks import features
+from tongue_core.networks.features import FEATURES, cached_tokens, patch_features
 from tongue_core.runtime.cache import ArrayCache
 from tongue_core.runtime.threads import serial_products
 
@@ -28,43 +21,46 @@ there is a lesion here at all. Extent learns from the rims of lesions, and the f
 LIKENESS_FEATURES = slice(FEATURES // 4, 3 * FEATURES // 4)
 """The two middle blocks tell like patches as well as all four."""
 SMALLEST_SIDE = 64
+TOO_SMALL = "The photo is too small: use the camera's original."
 
 
-@dataclass(frozen=True)
+@dataclass
 class Look:
     tokens: Array
     fault: str | None = None
     """What is wrong with the picture itself, whatever the model."""
-    known_influence: Array | None = None
+    _influence: Array | None = None
 
     @staticmethod
     def at(picture: Picture, cache: ArrayCache, *, first_map: bool = False) -> "Look":
         """A look for a `first_map` is rougher, so no answer that is kept or acted on may come from it."""
-        view = network_view(picture)
-        tokens = rough_tokens_of(view) if first_map else cached_tokens(picture, cache, view)
-        if min(picture.height, picture.width) < SMALLEST_SIDE:
-            return Look(tokens, "The photo is too small: use the camera's original.")
-        return Look(tokens, picture_fault(view))
+        view = features.network_view(picture)
+        look = Look(features.rough_tokens_of(view) if first_map else cached_tokens(picture, cache, view))
+        with ThreadPoolExecutor(1) as meanwhile:
+            fault = meanwhile.submit(picture_fault, view)
+            look.influence()
+        look.fault = TOO_SMALL if min(picture.height, picture.width) < SMALLEST_SIDE else fault.result()
+        return look
 
     @staticmethod
     def again(picture: Picture, cache: ArrayCache) -> "Look":
-        """For a photo that every training scores. It is not checked, and its likeness is cached too."""
-        look = Look(cached_tokens(picture, cache))
-        kept = cache.get(picture.key, variant(f"influence-{RECIPE}"), lambda: narrowed(look._influence))
-        return replace(look, known_influence=widened(kept))
+        """For a photo that every training scores. It is not checked, and its influence is cached too."""
+        tokens, variant = cached_tokens(picture, cache), features.variant(f"influence-{RECIPE}")
+        kept = cache.get(picture.key, variant, lambda: features.narrowed(Look(tokens).influence()))
+        return Look(tokens, _influence=features.widened(kept))
 
     @cached_property
     def patches(self) -> Array:
         return patch_features(self.tokens)
 
-    @cached_property
-    def _influence(self) -> Array:
-        if self.known_influence is not None:
-            return self.known_influence
-        return influence(likeness(self.patches[:, LIKENESS_FEATURES]))
+    def influence(self) -> Array:
+        if self._influence is None:
+            with serial_products():
+                self._influence = influence(likeness(self.patches[:, LIKENESS_FEATURES]))
+        return self._influence
 
     def scores(self, head: Array) -> Array:
         """(side, side, columns), for a head of (FEATURES + 1, columns)."""
         side = math.isqrt(len(self.patches))
         with serial_products():
-            return evened_out(ridge.apply(head, self.patches), self._influence).reshape(side, side, -1)
+            return evened_out(ridge.apply(head, self.patches), self.influence()).reshape(side, side, -1)
