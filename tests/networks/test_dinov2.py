@@ -48,9 +48,11 @@ def test_a_first_map_is_nearly_that_of_the_exact_pass(demo_original, precision, 
     picture = Picture.of(synthetic_tongue(77, "cancer")[0])
     rough, exact = (Look.at(picture, NO_CACHE, first_map=first) for first in (True, False))
     assert 0 < np.linalg.norm(rough.patches - exact.patches) < 0.15 * np.linalg.norm(exact.patches)
+    assert np.abs(rough.influence() - exact.influence()).sum(axis=1).mean() < 0.1
     assert (model.class_scores(rough).argmax(-1) != model.class_scores(exact).argmax(-1)).mean() <= 0.01
 
 
+@pytest.mark.skipif(not is_used(), reason="Only OpenVINO has 8-bit integers.")
 def test_a_first_map_leaves_nothing_for_a_whole_answer_to_use(demo_original, tmp_path):
     model = load_model(demo_original, get_model(demo_original, "demo regions"))
     model.predict(

@@ -1,6 +1,5 @@
 """The one path to a model's answer. It runs networks, so a page goes through `worker.call`."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, TypeAlias
@@ -12,6 +11,7 @@ from tongue_core.formats.photos import decode_photo, photo_shape
 from tongue_core.jobs.held_out import answer_held_out
 from tongue_core.jobs.registry import method_module
 from tongue_core.runtime.cache import NO_CACHE
+from tongue_core.runtime.threads import meanwhile
 from tongue_core.study.blinding import note_answers_shown
 from tongue_core.study.models import Kind, Model, find_model, get_model, load_parameters
 from tongue_core.study.photos import content_hash, find_photo, get_photo, picture_of
@@ -56,10 +56,9 @@ def predict_file(study: Study, model: AnyModel, data: bytes, name: str, *, close
     Without `close_look`, a region model gives only its quick first map.
     """
     quick = {} if close_look else {"close_look": False}
-    with ThreadPoolExecutor(1) as meanwhile:
-        noted = meanwhile.submit(note_shown, study, data)
-        answer = load_model(study, model).predict(picture_from_file(data, name), NO_CACHE, **quick)
-    noted.result()
+    noted = meanwhile(lambda: note_shown(study, data))
+    answer = load_model(study, model).predict(picture_from_file(data, name), NO_CACHE, **quick)
+    noted()
     return answer
 
 

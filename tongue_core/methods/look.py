@@ -1,7 +1,7 @@
 """One pass of the network over a view, and the scores that a linear head gives its patches."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,10 +10,10 @@ from tongue_core.domain.examples import Picture
 from tongue_core.methods.gate import picture_fault
 from tongue_core.methods.regions import ridge
 from tongue_core.methods.regions.likeness import RECIPE, evened_out, influence, likeness
-from tongue_core.networks import features
+from tongue_core.networks import features, openvino_runtime
 from tongue_core.networks.features import FEATURES, cached_tokens, patch_features
 from tongue_core.runtime.cache import ArrayCache
-from tongue_core.runtime.threads import serial_products
+from tongue_core.runtime.threads import meanwhile, serial_products
 
 MUCOSA, EXTENT, PRESENCE = range(3)
 """A head's columns, each from about 0 to 1: the patch's share of mucosa, its share of lesion, and whether
@@ -27,20 +27,20 @@ TOO_SMALL = "The photo is too small: use the camera's original."
 @dataclass
 class Look:
     tokens: Array
-    fault: str | None = None
-    """What is wrong with the picture itself, whatever the model."""
+    _fault: Callable[[], str | None] = lambda: None
     _influence: Array | None = None
 
     @staticmethod
     def at(picture: Picture, cache: ArrayCache, *, first_map: bool = False) -> "Look":
         """A look for a `first_map` is rougher, so no answer that is kept or acted on may come from it."""
         view = features.network_view(picture)
-        look = Look(features.rough_tokens_of(view) if first_map else cached_tokens(picture, cache, view))
-        with ThreadPoolExecutor(1) as meanwhile:
-            fault = meanwhile.submit(picture_fault, view)
-            look.influence()
-        look.fault = TOO_SMALL if min(picture.height, picture.width) < SMALLEST_SIDE else fault.result()
-        return look
+        if first_map and openvino_runtime.is_used():
+            tokens, alike = features.rough_pass(view, LIKENESS_FEATURES)
+        else:
+            tokens, alike = cached_tokens(picture, cache, view), None
+        too_small = min(picture.height, picture.width) < SMALLEST_SIDE
+        fault = meanwhile(lambda: TOO_SMALL if too_small else picture_fault(view))
+        return Look(tokens, fault, None if alike is None else influence(alike))
 
     @staticmethod
     def again(picture: Picture, cache: ArrayCache) -> "Look":
@@ -48,6 +48,11 @@ class Look:
         tokens, variant = cached_tokens(picture, cache), features.variant(f"influence-{RECIPE}")
         kept = cache.get(picture.key, variant, lambda: features.narrowed(Look(tokens).influence()))
         return Look(tokens, _influence=features.widened(kept))
+
+    @property
+    def fault(self) -> str | None:
+        """What is wrong with the picture itself, whatever the model."""
+        return self._fault()
 
     @cached_property
     def patches(self) -> Array:

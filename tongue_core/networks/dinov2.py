@@ -8,8 +8,6 @@ import numpy as np
 from tongue_core.domain.arrays import Array, Rgb, resize
 from tongue_core.networks import dinov2_layers, openvino_runtime, runtimes
 from tongue_core.networks.dinov2_layers import PATCH
-from tongue_core.networks.eight_bit import EightBitOperations
-from tongue_core.networks.operations import Forward
 from tongue_core.networks.runtimes import Runtime
 from tongue_core.networks.weights import IMAGENET_MEAN, IMAGENET_STD, load_weights, weights_tag
 from tongue_core.runtime.threads import made_once
@@ -42,27 +40,13 @@ def normed_tokens(prepared: Array, blocks: tuple[int, ...], *, bfloat16: bool | 
     return network(dinov2_layers.to_patches(prepared))
 
 
-def rough_tokens(prepared: Array, blocks: tuple[int, ...]) -> Array:
-    """`normed_tokens` to within about 5%, and sooner where the runtime has 8-bit integers."""
-    if not openvino_runtime.is_used():
-        return normed_tokens(prepared, blocks)
-    network = _in_eight_bits(len(prepared) // PATCH, blocks, openvino_runtime.uses_bfloat16())
-    return network(dinov2_layers.to_patches(prepared))
-
-
 @made_once
 def _compiled(
     side: int, blocks: tuple[int, ...], runtime: Runtime, bfloat16: bool
 ) -> Callable[[Array], Array]:
-    return runtimes.compile_network(*_network(side, blocks), runtime, bfloat16)
-
-
-@made_once
-def _in_eight_bits(side: int, blocks: tuple[int, ...], bfloat16: bool) -> Callable[[Array], Array]:
-    return EightBitOperations().compile(*_network(side, blocks), bfloat16)
-
-
-def _network(side: int, blocks: tuple[int, ...]) -> tuple[Forward, tuple[int, ...]]:
-    """The layers, and the shape of their input."""
-    shape = 1, 1 + side * side, 3 * PATCH**2
-    return lambda ops, patches: dinov2_layers.forward(ops, weights(), patches, side, blocks), shape
+    return runtimes.compile_network(
+        lambda ops, patches: dinov2_layers.forward(ops, weights(), patches, side, blocks),
+        dinov2_layers.input_shape(side),
+        runtime,
+        bfloat16,
+    )

@@ -11,10 +11,14 @@ WIDTH = 384
 HEADS = 6
 
 
+def input_shape(side: int) -> tuple[int, ...]:
+    return 1, 1 + side * side, 3 * PATCH * PATCH
+
+
 def to_patches(prepared: Array) -> Array:
     """(1, 1 + patches, 588): an empty row for the class token, then each patch's pixels."""
     side = prepared.shape[0] // PATCH
-    patches = np.zeros((1, 1 + side * side, 3 * PATCH * PATCH), np.float32)
+    patches = np.zeros(input_shape(side), np.float32)
     grid = prepared.reshape(side, PATCH, side, PATCH, 3)
     patches[0, 1:].reshape(side, side, 3, PATCH, PATCH)[:] = grid.transpose(0, 2, 4, 1, 3)
     return patches

@@ -5,16 +5,19 @@ So the tokens are carried in a rotated basis, in which every channel of a normed
 whatever the photo, and the weights are rotated to match.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.linalg
 
 from tongue_core.domain.arrays import Array
+from tongue_core.networks import dinov2, dinov2_layers
 from tongue_core.networks.dinov2_layers import WIDTH
 from tongue_core.networks.openvino_operations import OpenVinoOperations
+from tongue_core.networks.openvino_runtime import compile_graph
 from tongue_core.networks.operations import Tensor
+from tongue_core.runtime.threads import made_once
 
 # Values beyond these bounds are clipped. A block with None has a few values too large for any bound.
 LARGEST_NORMED = 3.75
@@ -42,6 +45,26 @@ class Normed:
     rounded: Rounded
     scale: Array
     bias: Array
+
+
+@made_once
+def network(
+    side: int, blocks: tuple[int, ...], compared: range, bfloat16: bool
+) -> Callable[[Array], Sequence[Array]]:
+    """From patches to the tokens of `blocks`, within about 5%, and each two patches' cosine about their mean.
+
+    `compared` picks from `blocks` those that the cosines are taken in.
+    """
+    layers = EightBitOperations()
+    ops, source = layers.ops, layers.ops.parameter(dinov2_layers.input_shape(side), np.float32)
+    tokens = dinov2_layers.forward(layers, dinov2.weights(), source, side, blocks)
+    patches = ops.concat(
+        [ops.slice(tokens, [at, 1], [at + 1, 1 + side * side], [1, 1]) for at in compared], 2
+    )
+    centred = ops.subtract(patches, ops.reduce_mean(patches, [1], True))
+    unit = ops.normalize_l2(centred, [2], 1e-12, "add")
+    cosines = ops.squeeze(ops.matmul(unit, unit, False, True), [0])
+    return compile_graph(source, [ops.convert(tokens, np.float16), cosines], bfloat16=bfloat16)
 
 
 class EightBitOperations(OpenVinoOperations):

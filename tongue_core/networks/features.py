@@ -5,8 +5,8 @@ import numpy as np
 
 from tongue_core.domain.arrays import Array, Rgb, resize
 from tongue_core.domain.examples import Picture
-from tongue_core.networks import dinov2
-from tongue_core.networks.dinov2_layers import PATCH, WIDTH
+from tongue_core.networks import dinov2, eight_bit, openvino_runtime
+from tongue_core.networks.dinov2_layers import PATCH, WIDTH, to_patches
 from tongue_core.runtime.cache import ArrayCache
 
 SIDE = 26
@@ -33,9 +33,13 @@ def tokens_of(view: Rgb) -> Array:
     return narrowed(dinov2.normed_tokens(dinov2.prepare(view, len(view)), BLOCKS))
 
 
-def rough_tokens_of(view: Rgb) -> Array:
-    """Nearly the same, and sooner. They are for a first map only, and are never kept."""
-    return narrowed(dinov2.rough_tokens(dinov2.prepare(view, len(view)), BLOCKS))
+def rough_pass(view: Rgb, compared: slice) -> tuple[Array, Array]:
+    """On OpenVINO: nearly `tokens_of`, sooner, with the patches' likeness in the `compared` features."""
+    blocks = range(compared.start // WIDTH, compared.stop // WIDTH)
+    tokens, alike = eight_bit.network(SIDE, BLOCKS, blocks, openvino_runtime.uses_bfloat16())(
+        to_patches(dinov2.prepare(view, SIZE))
+    )
+    return tokens, alike
 
 
 def variant(name: str) -> str:

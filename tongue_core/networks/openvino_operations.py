@@ -18,7 +18,8 @@ class OpenVinoOperations:
     def compile(self, forward: Forward, shape: Sequence[int], bfloat16: bool) -> Callable[[Array], Array]:
         """`shape` is that of the input."""
         source = self.ops.parameter(list(shape), np.float32)
-        return compile_graph(source, forward(self, source), bfloat16=bfloat16)
+        network = compile_graph(source, [forward(self, source)], bfloat16=bfloat16)
+        return lambda batch: network(batch)[0]
 
     def constant(self, array: Array) -> Tensor:
         """Left to itself, OpenVINO copies an array number by number, which takes longer than compiling."""

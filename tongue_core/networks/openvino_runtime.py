@@ -6,7 +6,7 @@ Only this module imports it.
 import importlib.util
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -31,16 +31,16 @@ def operations() -> ModuleType:
     return _openvino().opset13
 
 
-def compile_graph(source: Any, result: Any, *, bfloat16: bool) -> Callable[[Array], Array]:
-    """Compile the graph from the parameter `source` to the node `result`."""
+def compile_graph(source: Any, results: list[Any], *, bfloat16: bool) -> Callable[[Array], Sequence[Array]]:
+    """Compile the graph from the parameter `source` to the nodes `results`."""
     openvino = _openvino()
     settings = {
         "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 else "f32",
         "PERFORMANCE_HINT": "LATENCY",
         "ENABLE_CPU_PINNING": False,
     }
-    compiled = openvino.Core().compile_model(openvino.Model([result], [source]), "CPU", settings)
-    return one_at_a_time(lambda batch: compiled(batch)[0])
+    compiled = openvino.Core().compile_model(openvino.Model(results, [source]), "CPU", settings)
+    return one_at_a_time(lambda batch: compiled(batch).to_tuple())
 
 
 @cache

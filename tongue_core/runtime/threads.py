@@ -35,6 +35,14 @@ def in_threads(
             yield started.popleft().result()
 
 
+def meanwhile(work: Callable[[], Result]) -> Callable[[], Result]:
+    """Start the work on a thread of its own. What this gives waits for its result."""
+    thread = ThreadPoolExecutor(1)
+    started = thread.submit(work)
+    thread.shutdown(wait=False)
+    return started.result
+
+
 def one_at_a_time(work: Callable[[Item], Result]) -> Callable[[Item], Result]:
     lock = Lock()
 

@@ -39,4 +39,7 @@ def compile_bfloat16(blocks: Sequence[keras.Model], batch_shape: Sequence[int]) 
             x = ops.relu(ops.add(x, bias[None, :, None, None]))
         elif isinstance(layer, keras.layers.MaxPooling2D):
             x = ops.max_pool(x, [2, 2], [1, 1], [0, 0], [0, 0], [2, 2]).output(0)
-    return openvino_runtime.compile_graph(source, ops.transpose(x, np.array([0, 2, 3, 1])), bfloat16=True)
+    network = openvino_runtime.compile_graph(
+        source, [ops.transpose(x, np.array([0, 2, 3, 1]))], bfloat16=True
+    )
+    return lambda crops: network(crops)[0]
