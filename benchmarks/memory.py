@@ -46,7 +46,7 @@ def main(dorsum: Path, scratch: Path) -> None:
         tab.locator("button:enabled", has_text="Download answer").first.wait_for()
         tab.goto(urljoin(tab.url, "/label?photo=1"))
         tab.locator("#desk[aria-busy=false][data-photo]").wait_for()
-        tab.get_by_role("button", name="Box").first.click()  # This loads the second network.
+        tab.keyboard.press("d")  # The Box tool loads the second network.
         time.sleep(SECONDS_TO_WARM_UP)
         report("After an answer, with the Box tool ready", most := gigabytes())
         job = background.start(study, "Training", "train", training_job, kind="regions", name="dense")

@@ -11,8 +11,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import psutil
-
 from benchmarks.baseline import measure_b, median_seconds, report
 from benchmarks.commands import measure
 from benchmarks.data import arguments, read_photo, table
@@ -100,8 +98,6 @@ def main(data: Path, scratch: Path) -> None:
     study = Study.open(screening)
     explaining = partial(answer_with_overlay, study, get_model(study, "probe"))
     report("Warm screening answer with its overlay", warm_median(explaining, files), b)
-    largest = max(child.memory_info().rss for child in psutil.Process().children())
-    print(f"The answering process: {largest / 1e9:.2f} GB")
     print("Again, to show how steady the computer was:")
     measure_b()
 

@@ -1,6 +1,7 @@
 """Which runtime a frozen network runs on: OpenVINO where that is installed, and else TensorFlow.
 
-TensorFlow takes seconds and a gigabyte to start, so NumPy stands in for it where passes are few.
+TensorFlow takes seconds and a gigabyte to start, so NumPy stands in for it where passes are few: in the
+dashboard's workers, and in training that has only a few new photos.
 """
 
 import os

@@ -31,15 +31,13 @@ Result = TypeVar("Result")
 MOST_GROWTH_BYTES = 1_000_000_000
 """A worker that has grown by this much since its first call is replaced when its present call ends."""
 SECONDS_TO_DIE = 30
+_VARIABLES = {"LOKY_MAX_MEMORY_LEAK_SIZE": str(MOST_GROWTH_BYTES), FEW_PASSES_VARIABLE: "1"}
 
 
 class Worker:
     """One process that answers calls in turn. It starts when first needed, and again if it dies."""
 
-    def __init__(self, *, few_passes: bool = False) -> None:
-        self._variables = {"LOKY_MAX_MEMORY_LEAK_SIZE": str(MOST_GROWTH_BYTES)}
-        if few_passes:
-            self._variables[FEW_PASSES_VARIABLE] = "1"
+    def __init__(self) -> None:
         self._executor: ProcessPoolExecutor | None = None
         self._changing = threading.Lock()
 
@@ -73,12 +71,12 @@ class Worker:
                 1,
                 initializer=_settle_in,
                 initargs=(os.getpid(), _register()),
-                env=child_environment() | self._variables,
+                env=child_environment() | _VARIABLES,
             )
             return self._executor
 
 
-_for_answers, _for_readers = Worker(), Worker(few_passes=True)
+_for_answers, _for_readers = Worker(), Worker()
 call = _for_answers.call
 call_for_reader = _for_readers.call
 
