@@ -37,6 +37,9 @@ _MODULES = {
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # OpenBLAS reads this. Its threads would otherwise spin after each product, and slow the network's next pass.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+# Once it has freed a block this large, Linux's allocator reuses smaller ones. Otherwise it gives back each
+# answer's arrays, and getting them again costs a sixth of the next answer. The block is never touched.
+bytes(30_000_000)
 
 
 def __getattr__(name: str) -> Any:

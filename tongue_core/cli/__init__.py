@@ -51,7 +51,8 @@ def tonguemap() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # Python's last search for garbage frees nothing that the system will not, and delays each command's end.
+    # Searching the libraries' objects for garbage, as they load and at the end, delays every command.
+    gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     try:
         tonguemap.main(arguments, prog_name="tonguemap")

@@ -20,7 +20,4 @@ def child_environment() -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
         # Keeps the working folder, which may be a user's folder of anything, off the import path.
         "PYTHONSAFEPATH": "1",
-        # Linux would take back each answer's arrays, and handing them out again costs a sixth of the next.
-        "MALLOC_MMAP_THRESHOLD_": str(2**24),
-        "MALLOC_TRIM_THRESHOLD_": str(2**26),
     }
