@@ -83,7 +83,8 @@ def main(data: Path, scratch: Path) -> None:
         "Training screening on 296 photos, cold", b, "train", screening, "screening", "--name", "probe"
     )
 
-    study, b = Study.open(regions), measure_b()
+    # A busy computer only ever lengthens B, and that would flatter every ratio.
+    study, b = Study.open(regions), min(b, measure_b())
     paths = [dorsum / "photos" / row["file"] for row in table(dorsum, "test")]
     files = [path.read_bytes() for path in paths]
     large = [encode_jpeg(resize(read_photo(path), 4000, 6000)) for path in paths[:6]]
