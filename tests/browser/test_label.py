@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.painting import diagnose, fill, finish, opened, stage_box, stroke, wait_until_saved
+from tests.browser.widgets import settle
 from tongue_core.demo.pictures import synthetic_tongue
 from tongue_core.demo.study import READER, add_synthetic_photos
 from tongue_core.domain.classes import Label
@@ -213,6 +214,7 @@ def test_the_desk_follows_the_sidebar_and_fits_a_tablet(study, visit):
     expect(tab.locator("#adjudication")).to_be_visible()
     tab.get_by_test_id("stSidebarNav").get_by_text("Label").click()
     expect(tab.locator("#adjudication")).to_be_hidden()
+    settle(tab)
     first = opened(tab, after=1)
     press(tab, "Enter")
     expect(tab.locator("#notice")).to_contain_text("nothing to finish")
