@@ -9,15 +9,15 @@ one trial a patient, and next to 0% or 100% the interval is Clopper and Pearson'
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from tongue_core.domain.arrays import Array
 
 TAIL = 0.025
-Z = float(special.ndtri(1 - TAIL))
+Z = NormalDist().inv_cdf(1 - TAIL)
 AMPLE_PATIENTS = 50
 FEW_EVENTS = 3.5
 MOST_GROUPS = 100
@@ -192,6 +192,8 @@ def halved(statistic: Callable[[Array], float], among: ArrayLike, patients: Arra
 
 
 def _exact(hits: float, trials: float) -> tuple[float, float]:
+    from scipy import special  # slow to load
+
     misses = trials - hits
     low = special.betaincinv(hits, misses + 1, TAIL) if hits > 0 else 0.0
     high = special.betaincinv(hits + 1, misses, 1 - TAIL) if misses > 0 else 1.0

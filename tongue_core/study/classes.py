@@ -7,19 +7,19 @@ from typing import Any
 from tongue_core.domain.examples import Diagnoses, Role
 from tongue_core.errors import TongueMapError
 from tongue_core.study.photos.conditions import Condition
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 def class_name(text: str) -> str:
     return " ".join(text.split()).casefold()
 
 
-def study_diagnoses(study: Study) -> Diagnoses:
+def study_diagnoses(study: Database) -> Diagnoses:
     stored = study.setting("diagnoses")
     return Diagnoses.of(stored["classes"], stored["roles"]) if stored else Diagnoses()
 
 
-def set_classes(study: Study, classes: Sequence[str], roles: Mapping[str, Role]) -> None:
+def set_classes(study: Database, classes: Sequence[str], roles: Mapping[str, Role]) -> None:
     """Name the study's classes, the most serious first. One that `roles` leaves out means referral."""
     names = list(dict.fromkeys(class_name(name) for name in classes if name.strip()))
     given = {class_name(name): Role(role) for name, role in roles.items()}
@@ -40,7 +40,7 @@ def set_classes(study: Study, classes: Sequence[str], roles: Mapping[str, Role])
         study.set_setting("diagnoses", {"classes": names, "roles": given})
 
 
-def set_roles(study: Study, roles: Mapping[str, Role]) -> None:
+def set_roles(study: Database, roles: Mapping[str, Role]) -> None:
     """Give some of the study's classes a role. The others keep theirs."""
     with study.transaction():
         known = study_diagnoses(study)
@@ -48,14 +48,14 @@ def set_roles(study: Study, roles: Mapping[str, Role]) -> None:
         set_classes(study, known.classes, {**known.roles, **given})
 
 
-def merged_classes(study: Study) -> dict[str, str]:
+def merged_classes(study: Database) -> dict[str, str]:
     """The class that each former class has become."""
     classes = study_diagnoses(study).classes
     merged = study.setting("merged_classes", {})
     return {was: became for was, became in merged.items() if was not in classes and became in classes}
 
 
-def known_class(study: Study, diagnosis: str) -> str:
+def known_class(study: Database, diagnosis: str) -> str:
     name, classes = class_name(diagnosis), study_diagnoses(study).classes
     if name not in classes and name not in merged_classes(study):
         raise TongueMapError(
@@ -65,13 +65,13 @@ def known_class(study: Study, diagnosis: str) -> str:
     return name if name in classes else merged_classes(study)[name]
 
 
-def diagnosed_healthy(study: Study) -> Condition:
+def diagnosed_healthy(study: Database) -> Condition:
     """The photos whose diagnosis says that they show no lesion."""
     healthy = json.dumps(study_diagnoses(study).healthy)
     return Condition("diagnosis IN (SELECT value FROM json_each(?))", (healthy,))
 
 
-def with_study_roles(study: Study, settings: Mapping[str, Any]) -> dict[str, Any]:
+def with_study_roles(study: Database, settings: Mapping[str, Any]) -> dict[str, Any]:
     """A screening model's settings under the roles that the study gives its classes today.
 
     A class that the study does not know keeps the role that the model brought. A class that has come to mean

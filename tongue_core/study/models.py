@@ -16,8 +16,7 @@ from tongue_core.errors import TongueMapError
 from tongue_core.runtime.files import write_atomically
 from tongue_core.study.classes import with_study_roles
 from tongue_core.study.photos.photo_records import Photo, content_hash
-from tongue_core.study.storage.database import now
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database, now
 
 OUTLINE = "outline"
 FINDER = "finder"
@@ -75,7 +74,7 @@ class TrainingPhoto:
     validation: bool
 
 
-def model_path(study: Study, sha256: str) -> Path:
+def model_path(study: Database, sha256: str) -> Path:
     return study.folder / "models" / f"{sha256}.safetensors"
 
 
@@ -86,7 +85,7 @@ def check_name(name: str) -> str:
     return name.strip()
 
 
-def check_kind(study: Study, name: str, kind: Kind) -> None:
+def check_kind(study: Database, name: str, kind: Kind) -> None:
     """A new model takes over a name only from an earlier model of its own kind."""
     if (holder := find_model(study, name)) and holder.kind is not kind:
         raise TongueMapError(
@@ -95,7 +94,7 @@ def check_kind(study: Study, name: str, kind: Kind) -> None:
 
 
 def save_model(
-    study: Study,
+    study: Database,
     name: str,
     kind: Kind,
     method: str,
@@ -138,7 +137,7 @@ def save_model(
         return get_model(study, name)
 
 
-def note_crops(study: Study, model: Model, photos: Sequence[Photo]) -> None:
+def note_crops(study: Database, model: Model, photos: Sequence[Photo]) -> None:
     """Mark those of the training photos that were cropped while the model was learning from them."""
     with study.transaction() as db:
         db.executemany(
@@ -148,7 +147,7 @@ def note_crops(study: Study, model: Model, photos: Sequence[Photo]) -> None:
         )
 
 
-def delete_model(study: Study, model: Model) -> None:
+def delete_model(study: Database, model: Model) -> None:
     """Its file, answers and scores go. Frozen analyses, verdicts and the count of test scorings stay.
 
     So does the record of what it learned from, since a copy that was exported may come back.
@@ -165,7 +164,7 @@ def delete_model(study: Study, model: Model) -> None:
         model_path(study, model.sha256).unlink(missing_ok=True)
 
 
-def bring_back(study: Study, data: bytes, name: str) -> Model | None:
+def bring_back(study: Database, data: bytes, name: str) -> Model | None:
     """If `data` is the file of a model that was trained and deleted here, that model is the study's again."""
     with study.transaction():
         sha256 = content_hash(data)
@@ -178,25 +177,25 @@ def bring_back(study: Study, data: bytes, name: str) -> Model | None:
         return get_model(study, name)
 
 
-def list_models(study: Study, kind: Kind | None = None) -> list[Model]:
+def list_models(study: Database, kind: Kind | None = None) -> list[Model]:
     """Newest first."""
     return _select(study, "kind = coalesce(?, kind) AND name != ?", kind, SUGGESTIONS)
 
 
-def find_model(study: Study, name: str) -> Model | None:
+def find_model(study: Database, name: str) -> Model | None:
     return next(iter(_select(study, "name = ?", name)), None)
 
 
-def newest_model(study: Study, method: str, split: str) -> Model | None:
+def newest_model(study: Database, method: str, split: str) -> Model | None:
     """It may be the unlisted one that makes the suggestions."""
     return next(iter(_select(study, "method = ? AND split = ?", method, split)), None)
 
 
-def find_model_by_hash(study: Study, sha256: str) -> Model | None:
+def find_model_by_hash(study: Database, sha256: str) -> Model | None:
     return next(iter(_select(study, "sha256 = ?", sha256)), None)
 
 
-def get_model(study: Study, name: str) -> Model:
+def get_model(study: Database, name: str) -> Model:
     if model := find_model(study, name):
         return model
     known = ", ".join(model.name for model in list_models(study))
@@ -205,7 +204,7 @@ def get_model(study: Study, name: str) -> Model:
     )
 
 
-def load_parameters(study: Study, model: Model) -> Parameters:
+def load_parameters(study: Database, model: Model) -> Parameters:
     path = model_path(study, model.sha256)
     data = path.read_bytes() if path.is_file() else b""
     if content_hash(data) != model.sha256:
@@ -213,7 +212,7 @@ def load_parameters(study: Study, model: Model) -> Parameters:
     return Parameters(safetensors.numpy.load(data), model.settings)
 
 
-def taught_photos(study: Study, model: Model) -> list[TrainingPhoto]:
+def taught_photos(study: Database, model: Model) -> list[TrainingPhoto]:
     rows = study.rows("SELECT * FROM training_photos WHERE model_id = ? ORDER BY photo_id", (model.id,))
     return [
         TrainingPhoto(
@@ -223,12 +222,12 @@ def taught_photos(study: Study, model: Model) -> list[TrainingPhoto]:
     ]
 
 
-def learned_here(study: Study, model: Model) -> bool:
+def learned_here(study: Database, model: Model) -> bool:
     """False for a model from another study, to which all of this study's patients are new."""
     return bool(study.rows("SELECT 1 FROM training_photos WHERE model_id = ? LIMIT 1", (model.id,)))
 
 
-def seen_patients(study: Study, model: Model) -> set[int]:
+def seen_patients(study: Database, model: Model) -> set[int]:
     """Whom the model's training photos belonged to then, and whom they belong to now."""
     rows = study.rows(
         """SELECT training_photos.patient_id, photos.patient_id
@@ -238,7 +237,7 @@ def seen_patients(study: Study, model: Model) -> set[int]:
     return {patient_id for row in rows for patient_id in row}
 
 
-def _select(study: Study, where: str, *values: object) -> list[Model]:
+def _select(study: Database, where: str, *values: object) -> list[Model]:
     columns = ", ".join(each.name for each in fields(Model))
     return [
         Model(

@@ -1,17 +1,15 @@
 """Opening and creating a study."""
 
-import importlib
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from tongue_core.errors import TongueMapError
 from tongue_core.runtime.disks import is_empty, refuse_network_share, refuse_shared_folder
 from tongue_core.runtime.files import private_folder
 from tongue_core.runtime.locks import file_lock
-from tongue_core.study.storage.database import BUSY_SECONDS, DATABASE, LOCKS, Database, Unwritable
-from tongue_core.study.storage.opening import (
+from tongue_core.study.lesions.settling import SettlingDatabase
+from tongue_core.study.opening import (
     BEING_CREATED,
     address_in_memory,
     copy_into_memory,
@@ -19,15 +17,11 @@ from tongue_core.study.storage.opening import (
     require_recent_sqlite,
     upgrade,
 )
+from tongue_core.study.storage.database import BUSY_SECONDS, DATABASE, LOCKS, Unwritable
 from tongue_core.study.storage.sweeping import resume_sweep
 
 if TYPE_CHECKING:
     import pandas
-
-
-def _frames() -> ModuleType:
-    """Loaded when it is first used, because it stands on this module, and pandas is slow to load."""
-    return importlib.import_module("tongue_core.study.browsing.frames")
 
 
 def is_study(folder: Path) -> bool:
@@ -36,7 +30,7 @@ def is_study(folder: Path) -> bool:
 
 
 @dataclass(frozen=True)
-class Study(Database):
+class Study(SettlingDatabase):
     """An open study. It holds no connection, so it can pass between threads and processes."""
 
     @staticmethod
@@ -72,11 +66,15 @@ class Study(Database):
 
     def patients(self) -> "pandas.DataFrame":
         """A row for each patient, under the clinic's own id, with their details and their latest plan."""
-        return _frames().patients_frame(self)
+        from tongue_core.study.browsing.frames import patients_frame  # pandas is slow to load
+
+        return patients_frame(self)
 
     def lesions(self) -> "pandas.DataFrame":
         """A row for each lesion, with its state, its latest size and its latest biopsy."""
-        return _frames().lesions_frame(self)
+        from tongue_core.study.browsing.frames import lesions_frame
+
+        return lesions_frame(self)
 
     def _address(self) -> str:
         return address_in_memory(self.folder) if self.read_only else super()._address()

@@ -12,8 +12,7 @@ from tongue_core.domain.answers import Answer, RegionAnswer, ScreeningAnswer
 from tongue_core.domain.lesions import FoundLesion
 from tongue_core.study.models import KEEPS_FOLDS, Model
 from tongue_core.study.photos.conditions import Condition
-from tongue_core.study.storage.database import now
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database, now
 
 Packed: TypeAlias = tuple[str, bytes | None]
 """An answer as it is stored: JSON, and arrays for regions."""
@@ -54,7 +53,7 @@ def _under_todays_roles(answer: Answer, model: Model) -> Answer:
     return answer.decided(model.settings["referable"], model.settings["roles"], model.settings["threshold"])
 
 
-def save_packed(study: Study, model: Model, by_hash: Mapping[str, Packed], *, out_of_fold: bool) -> None:
+def save_packed(study: Database, model: Model, by_hash: Mapping[str, Packed], *, out_of_fold: bool) -> None:
     """By the answered picture's hash, so that nothing is kept for one erased or cropped meanwhile."""
     with study.transaction() as db:
         db.executemany(
@@ -66,13 +65,13 @@ def save_packed(study: Study, model: Model, by_hash: Mapping[str, Packed], *, ou
 
 
 def save_answer(
-    study: Study, model: Model, photo_id: int, answer: Answer, *, out_of_fold: bool = False
+    study: Database, model: Model, photo_id: int, answer: Answer, *, out_of_fold: bool = False
 ) -> None:
     sha256 = study.value("SELECT sha256 FROM photos WHERE id = ?", (photo_id,))
     save_packed(study, model, {sha256: pack(answer)}, out_of_fold=out_of_fold)
 
 
-def load_answer(study: Study, model: Model, photo_id: int, *, out_of_fold: bool = False) -> Answer | None:
+def load_answer(study: Database, model: Model, photo_id: int, *, out_of_fold: bool = False) -> Answer | None:
     rows = study.rows(
         "SELECT answer, arrays FROM answers WHERE model_id = ? AND out_of_fold = ? AND photo_id = ?",
         (model.id, out_of_fold, photo_id),
@@ -80,7 +79,7 @@ def load_answer(study: Study, model: Model, photo_id: int, *, out_of_fold: bool 
     return _under_todays_roles(unpack(tuple(rows[0])), model) if rows else None
 
 
-def answer_to_show(study: Study, model: Model, photo_id: int) -> Answer | None:
+def answer_to_show(study: Database, model: Model, photo_id: int) -> Answer | None:
     """Out of fold if there is one. Never one that awaits the finder, which may say normal over a lesion."""
     rows = study.rows(
         """SELECT answer, arrays FROM answers WHERE model_id = ? AND photo_id = ?
@@ -90,7 +89,7 @@ def answer_to_show(study: Study, model: Model, photo_id: int) -> Answer | None:
     return _under_todays_roles(unpack(tuple(rows[0])), model) if rows else None
 
 
-def answered_photo_ids(study: Study, model: Model, *, out_of_fold: bool = False) -> set[int]:
+def answered_photo_ids(study: Database, model: Model, *, out_of_fold: bool = False) -> set[int]:
     rows = study.rows(
         "SELECT photo_id FROM answers WHERE model_id = ? AND out_of_fold = ?", (model.id, out_of_fold)
     )
@@ -105,7 +104,7 @@ def held_out(model: Model) -> Condition:
     return Condition(f"photos.id IN (SELECT photo_id FROM {table} WHERE model_id = {model.id:d} AND {where})")
 
 
-def folds_to_answer(study: Study, model: Model, photo_id: int | None = None) -> dict[int, int]:
+def folds_to_answer(study: Database, model: Model, photo_id: int | None = None) -> dict[int, int]:
     """By id, the fold of each `held_out` photo that has no answer yet, or only of the one that is named."""
     rows = study.rows(
         f"""SELECT photos.id, fold FROM training_photos AS taught JOIN photos ON photos.id = taught.photo_id
@@ -116,13 +115,13 @@ def folds_to_answer(study: Study, model: Model, photo_id: int | None = None) -> 
     return {row["id"]: row["fold"] for row in rows}
 
 
-def photos_awaiting_finder(study: Study, model: Model) -> set[int]:
+def photos_awaiting_finder(study: Database, model: Model) -> set[int]:
     """The ids of those whose stored answer lacks the finder's lesions and the checks of the photo."""
     rows = study.rows("SELECT photo_id FROM answers WHERE model_id = ? AND awaits_finder", (model.id,))
     return {photo_id for (photo_id,) in rows}
 
 
-def mark_shown(study: Study, photo_ids: Iterable[int]) -> None:
+def mark_shown(study: Database, photo_ids: Iterable[int]) -> None:
     """Call before anyone sees an answer: labels and exclusions made after that are no longer blind."""
     with study.transaction() as db:
         db.executemany(

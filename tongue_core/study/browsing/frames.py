@@ -11,7 +11,7 @@ from tongue_core.study.lesions.lesion_records import LesionRecord, patient_lesio
 from tongue_core.study.lesions.overview import followed_lesions
 from tongue_core.study.patients.people import NO_PATIENT
 from tongue_core.study.photos.conditions import DAY, IN_RECORD
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 PATIENT_COLUMNS = ("patient", "photos", "first_visit", "last_visit", "lesions", "plan", "next_review")
 LESION_COLUMNS = (
@@ -20,7 +20,7 @@ LESION_COLUMNS = (
 )
 
 
-def patients_frame(study: Study) -> pd.DataFrame:
+def patients_frame(study: Database) -> pd.DataFrame:
     plans, lesions = latest_plans(study), Counter(one.patient_id for one in followed_lesions(study))
     rows = study.rows(
         f"""SELECT patients.id, code, details, count(photo_id), min(day), max(day) FROM patients
@@ -38,7 +38,7 @@ def patients_frame(study: Study) -> pd.DataFrame:
     return pd.DataFrame(facts, columns=list(PATIENT_COLUMNS)).join(details)
 
 
-def lesions_frame(study: Study) -> pd.DataFrame:
+def lesions_frame(study: Database) -> pd.DataFrame:
     rows = []
     for patient_id in dict.fromkeys(one.patient_id for one in followed_lesions(study)):
         biopsies = {biopsy.lesion_id: biopsy for biopsy in patient_biopsies(study, patient_id)}

@@ -15,8 +15,8 @@ from tongue_core.study.photos.conditions import EVERY_PHOTO, INCLUDED, Condition
 from tongue_core.study.photos.sittings import Sitting
 from tongue_core.study.readings import blinding
 from tongue_core.study.splits.near_copies import HAS_NEAR_COPY
+from tongue_core.study.storage.database import Database
 from tongue_core.study.storage.text_search import has_denial
-from tongue_core.study.store import Study
 
 ALL = "All photos"
 NO_PATIENT_YET = "No patient yet"
@@ -59,7 +59,7 @@ class PhotoFilter:
     def may_miss_hidden_photos(self) -> bool:
         return any((self.search.strip(), self.diagnosis, self.lesion_type, self.site, self.column))
 
-    def condition(self, study: Study, reader_id: int | None) -> Condition:
+    def condition(self, study: Database, reader_id: int | None) -> Condition:
         wanted = [STATUSES[self.status], searching(study, self.search, reader_id)]
         if self.patient.strip():
             patient = look_up_patient(study, self.patient)
@@ -75,11 +75,11 @@ class PhotoFilter:
         return reduce(and_, [*wanted, *said, visible_to(study, reader_id)] if said else wanted)
 
 
-def visible_to(study: Study, reader_id: int | None) -> Condition:
+def visible_to(study: Database, reader_id: int | None) -> Condition:
     return Condition(blinding.visible_sql(study, reader_id))
 
 
-def searching(study: Study, text: str, reader_id: int | None) -> Condition:
+def searching(study: Database, text: str, reader_id: int | None) -> Condition:
     """Each word must be in a photo's ids, file name, diagnosis, lesions, histology or columns.
 
     A word that is denied there, as in "no ulceration", counts only if the search has a denial too.
@@ -96,7 +96,7 @@ def searching(study: Study, text: str, reader_id: int | None) -> Condition:
     return reduce(and_, words, EVERY_PHOTO)
 
 
-def column_values(study: Study, heading: str, limit: int) -> list[str]:
+def column_values(study: Database, heading: str, limit: int) -> list[str]:
     """The commonest, in the order of the alphabet."""
     value = _value_of(heading)
     rows = study.rows(
@@ -139,7 +139,7 @@ def _with_word(word: str, visible: Condition, *, denied_too: bool) -> Condition:
     return by_id | (said & visible)
 
 
-def _at_site(study: Study, site: Site) -> Condition:
+def _at_site(study: Database, site: Site) -> Condition:
     parts = [each for each in Site if site in (each, each.whole)]
     typed = [text for (text,) in study.rows("SELECT DISTINCT site FROM photos")]
     shown = [text for text in typed if (location := parse_site(text)) and location.site in parts]

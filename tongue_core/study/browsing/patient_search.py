@@ -10,7 +10,7 @@ from tongue_core.study.browsing.gallery import MOST_WORDS, anywhere
 from tongue_core.study.patients.people import NO_PATIENT, OTHER_IDS, Patient, get_patient, look_up_patient
 from tongue_core.study.photos.conditions import DAY
 from tongue_core.study.photos.visits import written_day
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 _HAS_WORD = f"""(instr(id_key, ?) OR id IN (SELECT patient_id FROM {OTHER_IDS} WHERE instr(id_key, ?))
     OR EXISTS (SELECT 1 FROM json_each(details) WHERE value GLOB ?)
@@ -35,7 +35,7 @@ class FoundPatient:
         return " · ".join([*self.details.values(), counted(self.photos, "photo"), *seen])
 
 
-def search_patients(study: Study, text: str, limit: int) -> list[FoundPatient]:
+def search_patients(study: Database, text: str, limit: int) -> list[FoundPatient]:
     """The one with exactly this id comes first, and then the newest."""
     words, exact = text.split()[:MOST_WORDS], look_up_patient(study, text)
     matching = " AND ".join([_HAS_WORD] * len(words)) or f"NOT {_EMPTIED}"
@@ -49,17 +49,17 @@ def search_patients(study: Study, text: str, limit: int) -> list[FoundPatient]:
     return [one for one in found if one.patient.code != NO_PATIENT]
 
 
-def similar_ids(study: Study, code: str) -> list[str]:
+def similar_ids(study: Database, code: str) -> list[str]:
     """The few ids of which this one could be a mistyping."""
     codes = dict(map(tuple, study.rows("SELECT id_key, code FROM patients WHERE code != ?", (NO_PATIENT,))))
     return [codes[key] for key in difflib.get_close_matches(id_key(code), codes, cutoff=0.65)]
 
 
-def patient_overview(study: Study, patient_id: int) -> FoundPatient:
+def patient_overview(study: Database, patient_id: int) -> FoundPatient:
     return _overviews(study, [get_patient(study, patient_id).id])[0]
 
 
-def _overviews(study: Study, patient_ids: list[int]) -> list[FoundPatient]:
+def _overviews(study: Database, patient_ids: list[int]) -> list[FoundPatient]:
     rows = study.rows(
         f"""SELECT patients.id, code, details, count(photos.id), max({DAY})
             FROM json_each(?) AS wanted JOIN patients ON patients.id = wanted.value

@@ -18,7 +18,7 @@ from tongue_core.study.photos.conditions import (
 from tongue_core.study.photos.photo_records import select_photos
 from tongue_core.study.readings.agreement import OTHER_READINGS
 from tongue_core.study.sharing.sent_packages import OUT_FOR_READING
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 SECOND_READING_SHARE = 0.1
 _PRIME = 2**31 - 1
@@ -90,7 +90,7 @@ class Standing:
         return self.unread + self.second_readings + self.drafts + self.sent_back
 
 
-def next_photo_id(study: Study, reader_id: int, skipped: Collection[int] = ()) -> int | None:
+def next_photo_id(study: Database, reader_id: int, skipped: Collection[int] = ()) -> int | None:
     """What was sent back, then the reader's drafts, then a seeded mix of the rest.
 
     Each patient comes once before any comes again. Test patients and second readings are mixed in
@@ -108,14 +108,14 @@ def next_photo_id(study: Study, reader_id: int, skipped: Collection[int] = ()) -
     return test_id if draw.random() < due_tests / due else training_id
 
 
-def next_of_patient(study: Study, patient_id: int, skipped: Collection[int]) -> int | None:
+def next_of_patient(study: Database, patient_id: int, skipped: Collection[int]) -> int | None:
     """The patient's earliest photo that nobody has painted, unless an examination found nothing on it."""
     skipped = {*skipped, *photos_that_do_not_refer(patient_examinations(study, patient_id))}
     unpainted = of_patient(patient_id) & INCLUDED & ~PAINTED & ~SHOWS_LESION_GONE & ~with_ids(skipped)
     return next((photo.id for photo in select_photos(study, unpainted, order=Order.CAPTURED, limit=1)), None)
 
 
-def standing(study: Study, reader_id: int | None) -> Standing:
+def standing(study: Database, reader_id: int | None) -> Standing:
     values = _values(study, reader_id or 0, ())
     not_begun = f"photos.id NOT IN ({_OWN_DRAFTS} UNION {_SENT_BACK})"
     waits = f"revision_id IS NULL AND {_AVAILABLE} AND {not_begun}"
@@ -139,13 +139,13 @@ def standing(study: Study, reader_id: int | None) -> Standing:
     )
 
 
-def painted_counts(study: Study) -> tuple[int, int]:
+def painted_counts(study: Database) -> tuple[int, int]:
     """How many photos are painted, and of how many, among those that are not excluded."""
     painted, photos = study.rows("SELECT count(revision_id), count(*) FROM photos WHERE excluded IS NULL")[0]
     return painted, photos
 
 
-def _sent_back(study: Study, values: dict[str, object]) -> list[int]:
+def _sent_back(study: Database, values: dict[str, object]) -> list[int]:
     rows = study.rows(
         """SELECT DISTINCT photo_id FROM send_backs CROSS JOIN photos ON photos.id = photo_id
            WHERE reader_id = :reader AND answered_at IS NULL AND excluded IS NULL
@@ -155,12 +155,12 @@ def _sent_back(study: Study, values: dict[str, object]) -> list[int]:
     return [photo_id for (photo_id,) in rows]
 
 
-def _drafts(study: Study, values: dict[str, object]) -> list[int]:
+def _drafts(study: Database, values: dict[str, object]) -> list[int]:
     rows = study.rows(f"SELECT id FROM photos WHERE id IN ({_OWN_DRAFTS}) AND {_IN_PLAY} ORDER BY id", values)
     return [photo_id for (photo_id,) in rows]
 
 
-def _values(study: Study, reader_id: int, skipped: Collection[int]) -> dict[str, object]:
+def _values(study: Database, reader_id: int, skipped: Collection[int]) -> dict[str, object]:
     return {
         "reader": reader_id,
         "skipped": json.dumps(list(skipped)),

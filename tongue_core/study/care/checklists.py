@@ -6,17 +6,17 @@ from functools import lru_cache
 
 from tongue_core.domain.care.checklist import Checklist, RedFlag, View
 from tongue_core.errors import TongueMapError
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 _SETTING = "checklist"
 
 
-def study_checklist(study: Study) -> Checklist:
+def study_checklist(study: Database) -> Checklist:
     stored = study.value("SELECT checklist FROM checklists WHERE id = ?", (study.setting(_SETTING),))
     return parse_checklist(stored) if stored else Checklist()
 
 
-def set_checklist(study: Study, checklist: Checklist) -> None:
+def set_checklist(study: Database, checklist: Checklist) -> None:
     """For examinations that start from now on."""
     if not checklist.views:
         raise TongueMapError("An examination needs at least one site: add one to the list.")
@@ -24,7 +24,7 @@ def set_checklist(study: Study, checklist: Checklist) -> None:
         study.set_setting(_SETTING, checklist_id(study, checklist))
 
 
-def checklist_id(study: Study, checklist: Checklist) -> int:
+def checklist_id(study: Database, checklist: Checklist) -> int:
     text = json.dumps(asdict(checklist))
     with study.transaction():
         known = study.value("SELECT id FROM checklists WHERE checklist = ?", (text,))

@@ -14,7 +14,7 @@ from tongue_core.study.care.checklists import parse_checklist
 from tongue_core.study.care.findings import findings_by_photo
 from tongue_core.study.classes import study_diagnoses
 from tongue_core.study.patients.people import Patient
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 class MissingExamination(TongueMapError):
@@ -109,34 +109,34 @@ class Examination:
         return next(iter(self.open_views), None)
 
 
-def get_examination(study: Study, examination_id: int) -> Examination:
+def get_examination(study: Database, examination_id: int) -> Examination:
     if found := _select(study, "examinations.id = ?", examination_id):
         return found[0]
     raise MissingExamination("The study no longer has this examination: open the patient again.")
 
 
-def patient_examinations(study: Study, patient_id: int) -> list[Examination]:
+def patient_examinations(study: Database, patient_id: int) -> list[Examination]:
     """Oldest first, here as in the other lists."""
     return _select(study, "examinations.patient_id = ?", patient_id)
 
 
-def examinations_between(study: Study, first_day: str, last_day: str) -> list[Examination]:
+def examinations_between(study: Database, first_day: str, last_day: str) -> list[Examination]:
     return _select(study, "examinations.day BETWEEN ? AND ?", first_day, last_day)
 
 
-def examinations_with_ids(study: Study, ids: list[int]) -> list[Examination]:
+def examinations_with_ids(study: Database, ids: list[int]) -> list[Examination]:
     return _select(study, "examinations.id IN (SELECT value FROM json_each(?))", json.dumps(ids))
 
 
-def unfinished_examinations(study: Study) -> list[Examination]:
+def unfinished_examinations(study: Database) -> list[Examination]:
     return _select(study, "finished_at IS NULL")
 
 
-def examinations_with_photo(study: Study, photo_id: int) -> list[Examination]:
+def examinations_with_photo(study: Database, photo_id: int) -> list[Examination]:
     return examinations_with_photos(study, [photo_id])
 
 
-def examinations_with_photos(study: Study, photo_ids: Iterable[int]) -> list[Examination]:
+def examinations_with_photos(study: Database, photo_ids: Iterable[int]) -> list[Examination]:
     linked = (
         "SELECT examination_id FROM examination_photos WHERE photo_id IN (SELECT value FROM json_each(?))"
     )
@@ -148,7 +148,7 @@ def photos_that_do_not_refer(examinations: Iterable[Examination]) -> set[int]:
     return {photo.photo_id for one in examinations for photo in one.photos if not photo.refers}
 
 
-def stray_photos(study: Study, patient_id: int) -> list[ExaminedPhoto]:
+def stray_photos(study: Database, patient_id: int) -> list[ExaminedPhoto]:
     """The patient's photos that were moved out of an examination. They keep their findings."""
     rows = study.rows(
         """SELECT photos.id, coalesce(site, 'No site'), problem
@@ -168,7 +168,7 @@ def _refers_by_reading_alone(photo: ExaminedPhoto) -> bool:
     return bool(photo.reading) and not any(finding.refers for finding in photo.findings)
 
 
-def _select(study: Study, condition: str, *values: object) -> list[Examination]:
+def _select(study: Database, condition: str, *values: object) -> list[Examination]:
     rows = study.rows(
         f"""SELECT examinations.*, code, checklist, examiner.name AS examiner,
                 decision, reason, grounds, clinician.name AS clinician,
@@ -186,7 +186,7 @@ def _select(study: Study, condition: str, *values: object) -> list[Examination]:
     return [_examination(row, tuple(photos[row["id"]])) for row in rows]
 
 
-def _photos_by_examination(study: Study, examination_ids: list[int]) -> dict[int, list[ExaminedPhoto]]:
+def _photos_by_examination(study: Database, examination_ids: list[int]) -> dict[int, list[ExaminedPhoto]]:
     rows = study.rows(
         """SELECT examination_id, photo_id, view, position, name, problem, looks_like,
                (SELECT diagnosis FROM diagnoses WHERE id = photos.diagnosis_id),

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tongue_core.domain.care.decisions import Finding, Verdict
 from tongue_core.domain.lesions import FoundLesion
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 def save_check(
-    study: Study,
+    study: Database,
     photo_id: int,
     problem: str | None,
     lesions: Iterable[FoundLesion],
@@ -29,7 +29,7 @@ def save_check(
             )
 
 
-def findings_by_photo(study: Study, photo_ids: Sequence[int]) -> dict[int, list[Finding]]:
+def findings_by_photo(study: Database, photo_ids: Sequence[int]) -> dict[int, list[Finding]]:
     """The strongest first."""
     found: dict[int, list[Finding]] = defaultdict(list)
     for finding_id, photo_id, outline, score, faint, verdict in study.rows(
@@ -42,7 +42,7 @@ def findings_by_photo(study: Study, photo_ids: Sequence[int]) -> dict[int, list[
     return found
 
 
-def crop_findings(study: Study, photo_id: int, top: int, left: int, height: int, width: int) -> None:
+def crop_findings(study: Database, photo_id: int, top: int, left: int, height: int, width: int) -> None:
     """Follow a crop. A finding that now lies outside is drawn at the edge, and still counts."""
     with study.transaction():
         for finding in findings_by_photo(study, [photo_id])[photo_id]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tongue_core.domain.dates import past_day
 from tongue_core.errors import TongueMapError
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 _OLDEST_FIRST = "day NULLS FIRST, id"
 
@@ -20,7 +20,7 @@ class Plan:
     next_review: str | None
 
 
-def set_plan(study: Study, patient_id: int, day: str | None, plan: str, next_review: str | None) -> None:
+def set_plan(study: Database, patient_id: int, day: str | None, plan: str, next_review: str | None) -> None:
     """The plan of the visit on `day`, in place of any that it had. With no words and no date, it has none."""
     day = past_day(day) if day else None
     next_review = _review_day(next_review, day) if next_review else None
@@ -32,20 +32,20 @@ def set_plan(study: Study, patient_id: int, day: str | None, plan: str, next_rev
             )
 
 
-def set_next_review(study: Study, patient_id: int, day: str | None, next_review: str) -> None:
+def set_next_review(study: Database, patient_id: int, day: str | None, next_review: str) -> None:
     """Keep the words of that visit's plan, and change its date of review."""
     with study.transaction():
         known = {plan.day: plan.plan for plan in patient_plans(study, patient_id)}
         set_plan(study, patient_id, day, known.get(day, ""), next_review)
 
 
-def patient_plans(study: Study, patient_id: int) -> list[Plan]:
+def patient_plans(study: Database, patient_id: int) -> list[Plan]:
     """Oldest first, so the last one counts."""
     rows = study.rows(f"SELECT * FROM plans WHERE patient_id = ? ORDER BY {_OLDEST_FIRST}", (patient_id,))
     return [Plan(*row) for row in rows]
 
 
-def latest_plans(study: Study) -> dict[int, Plan]:
+def latest_plans(study: Database) -> dict[int, Plan]:
     """By patient."""
     rows = study.rows(f"SELECT * FROM plans ORDER BY {_OLDEST_FIRST}")
     return {row["patient_id"]: Plan(*row) for row in rows}

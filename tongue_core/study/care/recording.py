@@ -13,14 +13,13 @@ from tongue_core.study.care.checklists import checklist_id, study_checklist
 from tongue_core.study.care.examinations import Examination, get_examination, patient_examinations
 from tongue_core.study.patients.people import NO_PATIENT, ensure_patient
 from tongue_core.study.photos.photo_records import get_photo, set_date, set_site
-from tongue_core.study.storage.database import now
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database, now
 
 MOST_LETTERS = 500
 """In a reason, or in what a specialist found."""
 
 
-def examined_patient(study: Study, code: str) -> int:
+def examined_patient(study: Database, code: str) -> int:
     """The patient whom the clinic calls `code`, added if new."""
     if id_key(code) in ("", id_key(NO_PATIENT)):
         raise TongueMapError("An examination needs a patient id: say whose it is.")
@@ -28,7 +27,7 @@ def examined_patient(study: Study, code: str) -> int:
 
 
 def start_examination(
-    study: Study, code: str, day: str, reader_id: int | None = None, checklist: Checklist | None = None
+    study: Database, code: str, day: str, reader_id: int | None = None, checklist: Checklist | None = None
 ) -> int:
     """Gives its id. One that this patient began that day and has not finished is resumed instead."""
     day = past_day(day, "examination")
@@ -44,7 +43,12 @@ def start_examination(
 
 
 def begin_with_history(
-    study: Study, code: str, day: str, reader_id: int | None, flags: Iterable[str], habits: Mapping[str, str]
+    study: Database,
+    code: str,
+    day: str,
+    reader_id: int | None,
+    flags: Iterable[str],
+    habits: Mapping[str, str],
 ) -> Examination:
     """Start it whole or not at all. One that is resumed instead keeps the answers that it had."""
     with study.transaction():
@@ -54,7 +58,7 @@ def begin_with_history(
 
 
 def add_to_history(
-    study: Study, examination_id: int, flags: Iterable[str], habits: Mapping[str, str]
+    study: Database, examination_id: int, flags: Iterable[str], habits: Mapping[str, str]
 ) -> None:
     """For someone who has not seen the earlier answers, and so cannot mean to take a red flag back."""
     with study.transaction():
@@ -64,7 +68,7 @@ def add_to_history(
 
 
 def record_history(
-    study: Study, examination_id: int, flags: Iterable[str], habits: Mapping[str, str] | None = None
+    study: Database, examination_id: int, flags: Iterable[str], habits: Mapping[str, str] | None = None
 ) -> None:
     """`flags` names those that are present. `habits` gives a `Use` for each one that was asked."""
     with study.transaction():
@@ -76,7 +80,7 @@ def record_history(
         _note_model_decision(study, examination_id)
 
 
-def link_photo(study: Study, examination_id: int, photo_id: int, view: str | None) -> None:
+def link_photo(study: Database, examination_id: int, photo_id: int, view: str | None) -> None:
     """Make one of the patient's checked photos a part of the examination, or correct which view it is."""
     with study.transaction():
         checklist = get_examination(study, examination_id).checklist
@@ -92,7 +96,9 @@ def link_photo(study: Study, examination_id: int, photo_id: int, view: str | Non
         _note_model_decision(study, examination_id)
 
 
-def correct_view(study: Study, examination_id: int, photo_id: int, view: str, *, swap: bool = False) -> None:
+def correct_view(
+    study: Database, examination_id: int, photo_id: int, view: str, *, swap: bool = False
+) -> None:
     """With `swap`, the photos of `view` take this one's site, as when left and right were mixed up."""
     with study.transaction():
         photos = get_examination(study, examination_id).photos
@@ -107,7 +113,7 @@ def correct_view(study: Study, examination_id: int, photo_id: int, view: str, *,
             link_photo(study, examination_id, moved_id, new_view)
 
 
-def unlink_photo(study: Study, examination_id: int, photo_id: int) -> None:
+def unlink_photo(study: Database, examination_id: int, photo_id: int) -> None:
     with study.transaction():
         study.write(
             "DELETE FROM examination_photos WHERE examination_id = ? AND photo_id = ?",
@@ -116,7 +122,7 @@ def unlink_photo(study: Study, examination_id: int, photo_id: int) -> None:
         _note_model_decision(study, examination_id)
 
 
-def skip_view(study: Study, examination_id: int, view: str, reason: str) -> None:
+def skip_view(study: Database, examination_id: int, view: str, reason: str) -> None:
     """A skipped site still counts as missing. A photo of it ends the skip."""
     reason = _required(reason, f"Say why the site “{view}” is skipped")
     with study.transaction():
@@ -125,7 +131,7 @@ def skip_view(study: Study, examination_id: int, view: str, reason: str) -> None
         study.write("UPDATE examinations SET skipped = ? WHERE id = ?", (json.dumps(skipped), examination_id))
 
 
-def correct_day(study: Study, examination_id: int, day: str) -> None:
+def correct_day(study: Database, examination_id: int, day: str) -> None:
     """Its photos and its plan go to the new day with it."""
     day = past_day(day, "examination")
     with study.transaction():
@@ -144,7 +150,7 @@ def correct_day(study: Study, examination_id: int, day: str) -> None:
                 set_date(study, photo.photo_id, day)
 
 
-def finish_examination(study: Study, examination_id: int, *, reviewed: bool = False) -> Examination:
+def finish_examination(study: Database, examination_id: int, *, reviewed: bool = False) -> Examination:
     """`reviewed` says that a clinician has seen its findings and its decision. It can still be corrected."""
     with study.transaction():
         study.write(
@@ -156,7 +162,7 @@ def finish_examination(study: Study, examination_id: int, *, reviewed: bool = Fa
         return get_examination(study, examination_id)
 
 
-def overrule(study: Study, examination_id: int, reader_id: int, decision: Decision, reason: str) -> None:
+def overrule(study: Database, examination_id: int, reader_id: int, decision: Decision, reason: str) -> None:
     reason = _required(reason, "Say why you overrule the decision")
     with study.transaction():
         grounds = sorted(finish_examination(study, examination_id, reviewed=True).grounds)
@@ -166,12 +172,12 @@ def overrule(study: Study, examination_id: int, reader_id: int, decision: Decisi
         )
 
 
-def take_back_overruling(study: Study, examination_id: int) -> None:
+def take_back_overruling(study: Database, examination_id: int) -> None:
     study.write("DELETE FROM overrulings WHERE examination_id = ?", (examination_id,))
 
 
 def record_outcome(
-    study: Study,
+    study: Database,
     examination_id: int,
     day: str,
     *,
@@ -200,11 +206,11 @@ def record_outcome(
         )
 
 
-def remove_outcome(study: Study, examination_id: int) -> None:
+def remove_outcome(study: Database, examination_id: int) -> None:
     study.write("DELETE FROM outcomes WHERE examination_id = ?", (examination_id,))
 
 
-def _note_model_decision(study: Study, examination_id: int) -> None:
+def _note_model_decision(study: Database, examination_id: int) -> None:
     """It is kept as it stood, because a later version may decide by another rule."""
     examination = get_examination(study, examination_id)
     if examination.finished:

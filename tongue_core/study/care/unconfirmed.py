@@ -14,7 +14,7 @@ from tongue_core.errors import TongueMapError
 from tongue_core.study.care.recording import start_examination
 from tongue_core.study.patients.erased import has_withdrawn
 from tongue_core.study.patients.people import NO_PATIENT, look_up_patient
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 _STAND_IN = re.compile(r"(.+) \(unconfirmed \d+\)")
 
@@ -25,7 +25,7 @@ class Unconfirmed:
     typed_id: str
 
 
-def start_under_typed_id(study: Study, typed: str, reader_id: int | None) -> int:
+def start_under_typed_id(study: Database, typed: str, reader_id: int | None) -> int:
     """Today's examination. The caller cannot tell from it whether the id was known, withdrawn or new."""
 
     def is_taken(code: str) -> bool:
@@ -49,7 +49,7 @@ def typed_id_of(code: str) -> str | None:
     return found[1] if found else None
 
 
-def unconfirmed_examinations(study: Study) -> list[Unconfirmed]:
+def unconfirmed_examinations(study: Database) -> list[Unconfirmed]:
     """Oldest first."""
     rows = study.rows(
         """SELECT examinations.id, code FROM patients CROSS JOIN examinations ON patient_id = patients.id
@@ -58,13 +58,13 @@ def unconfirmed_examinations(study: Study) -> list[Unconfirmed]:
     return [Unconfirmed(one, typed) for one, code in rows if (typed := typed_id_of(code))]
 
 
-def waiting_for_patient(study: Study, patient_id: int) -> list[Unconfirmed]:
+def waiting_for_patient(study: Database, patient_id: int) -> list[Unconfirmed]:
     """Those whose typed id names this patient."""
     named = ((one, look_up_patient(study, one.typed_id)) for one in unconfirmed_examinations(study))
     return [one for one, patient in named if patient and patient.id == patient_id]
 
 
-def refuse_while_unconfirmed(study: Study, codes: list[str]) -> None:
+def refuse_while_unconfirmed(study: Database, codes: list[str]) -> None:
     """Before a withdrawal, which must neither miss this person's photos nor erase someone else's."""
     keys = set(map(id_key, codes))
     if any(id_key(one.typed_id) in keys for one in unconfirmed_examinations(study)):

@@ -4,10 +4,10 @@ from tongue_core.domain.care.decisions import Verdict
 from tongue_core.errors import TongueMapError
 from tongue_core.study.care.findings import findings_by_photo
 from tongue_core.study.lesions.confirming import confirm_outline, take_back_outline
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
-def judge_finding(study: Study, finding_id: int, reader_id: int, verdict: Verdict | None) -> None:
+def judge_finding(study: Database, finding_id: int, reader_id: int, verdict: Verdict | None) -> None:
     """None takes the verdict back. The outline that a confirmation made goes when the confirmation does."""
     with study.transaction():
         photo_id = study.value("SELECT photo_id FROM findings WHERE id = ?", (finding_id,))

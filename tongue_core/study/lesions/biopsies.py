@@ -14,7 +14,7 @@ from tongue_core.study.lesions.matching import named_lesions
 from tongue_core.study.lesions.outlines import SHOWN, photo_outlines
 from tongue_core.study.photos.photo_records import get_photo
 from tongue_core.study.photos.visits import written_day
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 PENDING = "result = '' AND biopsies.diagnosis ISNULL AND grade ISNULL"
 """SQL for `Finding.is_pending`."""
@@ -46,22 +46,22 @@ class Biopsy:
         return f"{finding.words}, {written_day(finding.date)}" if finding.date else finding.words
 
 
-def patient_biopsies(study: Study, patient_id: int) -> list[Biopsy]:
+def patient_biopsies(study: Database, patient_id: int) -> list[Biopsy]:
     """Oldest first."""
     study.settle()
     return stored_biopsies(study, patient_id)
 
 
-def given_biopsies(study: Study, photo_id: int) -> list[Biopsy]:
+def given_biopsies(study: Database, photo_id: int) -> list[Biopsy]:
     """Those that were given for this photo."""
     return select_biopsies(study, "id IN (SELECT biopsy_id FROM biopsy_photos WHERE photo_id = ?)", photo_id)
 
 
-def stored_biopsies(study: Study, patient_id: int) -> list[Biopsy]:
+def stored_biopsies(study: Database, patient_id: int) -> list[Biopsy]:
     return select_biopsies(study, "patient_id = ?", patient_id)
 
 
-def select_biopsies(study: Study, where: str, *values: object) -> list[Biopsy]:
+def select_biopsies(study: Database, where: str, *values: object) -> list[Biopsy]:
     rows = study.rows(
         f"""SELECT *, {RECORD} AS record_id,
                 (SELECT json_group_array(photo_id) FROM biopsy_photos WHERE biopsy_id = id) AS photo_ids
@@ -82,7 +82,7 @@ def select_biopsies(study: Study, where: str, *values: object) -> list[Biopsy]:
 
 
 def add_biopsy(
-    study: Study, record: LesionRecord, reader_id: int, finding: Finding, *, photo_id: int | None = None
+    study: Database, record: LesionRecord, reader_id: int, finding: Finding, *, photo_id: int | None = None
 ) -> int:
     """Enter a biopsy of a lesion, once, and give its id. A result completes one of its date that is pending.
 
@@ -107,7 +107,7 @@ def add_biopsy(
         return _insert(study, patient_id, lesion_id, finding, reader_id)
 
 
-def give_biopsy(study: Study, photo_id: int, reader_id: int, finding: Finding) -> int:
+def give_biopsy(study: Database, photo_id: int, reader_id: int, finding: Finding) -> int:
     """Enter a result for a photo, outlined or not, in place of any that it was given before.
 
     Giving it again keeps the class and the grade that someone has added, and "pending" never takes the place
@@ -127,7 +127,7 @@ def give_biopsy(study: Study, photo_id: int, reader_id: int, finding: Finding) -
         return biopsy_id
 
 
-def attach_biopsy(study: Study, photo_id: int, reader_id: int, finding: Finding) -> int:
+def attach_biopsy(study: Database, photo_id: int, reader_id: int, finding: Finding) -> int:
     """The same result and date on several of a patient's photos is one biopsy."""
     patient_id = get_photo(study, photo_id).patient_id
     # One that was entered on a lesion already speaks for its photos, and is not tied to this one.
@@ -146,7 +146,12 @@ def attach_biopsy(study: Study, photo_id: int, reader_id: int, finding: Finding)
 
 
 def restore_biopsy(
-    study: Study, shown_on: int, lesion_name: str, photo_ids: Sequence[int], reader_id: int, finding: Finding
+    study: Database,
+    shown_on: int,
+    lesion_name: str,
+    photo_ids: Sequence[int],
+    reader_id: int,
+    finding: Finding,
 ) -> bool:
     """Enter a biopsy from an export: of the named lesion on the photo `shown_on`, for `photo_ids`, or both.
 
@@ -173,7 +178,7 @@ def restore_biopsy(
         return True
 
 
-def correct_biopsy(study: Study, biopsy_id: int, finding: Finding) -> None:
+def correct_biopsy(study: Database, biopsy_id: int, finding: Finding) -> None:
     """Enter the result of a pending biopsy, give it a class, or put a mistake right."""
     with study.transaction() as db:
         changed = db.execute(
@@ -184,13 +189,13 @@ def correct_biopsy(study: Study, biopsy_id: int, finding: Finding) -> None:
             raise TongueMapError("That biopsy was removed meanwhile: enter it again.")
 
 
-def remove_biopsy(study: Study, biopsy_id: int) -> None:
+def remove_biopsy(study: Database, biopsy_id: int) -> None:
     """Take back a biopsy that was entered by mistake."""
     study.write("DELETE FROM biopsies WHERE id = ?", (biopsy_id,))
 
 
 def record_histology(
-    study: Study, photo_id: int, reader_id: int, diagnosis: str, date: str | None = None
+    study: Database, photo_id: int, reader_id: int, diagnosis: str, date: str | None = None
 ) -> None:
     """Give a photo's biopsy a class where no more is known of it. `reader_id` is whoever enters it."""
     with study.transaction():
@@ -200,7 +205,7 @@ def record_histology(
         give_biopsy(study, photo_id, reader_id, replace(known, diagnosis=name, date=date or known.date))
 
 
-def remove_histology(study: Study, photo_id: int) -> None:
+def remove_histology(study: Database, photo_id: int) -> None:
     """Take back the results that were given for a photo. A biopsy of one of its lesions still counts."""
     with study.transaction():
         for biopsy in given_biopsies(study, photo_id):
@@ -208,7 +213,7 @@ def remove_histology(study: Study, photo_id: int) -> None:
         study.settle()
 
 
-def take_from_photo(study: Study, biopsy: Biopsy, photo_id: int) -> None:
+def take_from_photo(study: Database, biopsy: Biopsy, photo_id: int) -> None:
     """A biopsy that was given for this photo alone goes with that."""
     values = {"biopsy": biopsy.id, "photo": photo_id}
     study.write("DELETE FROM biopsy_photos WHERE biopsy_id = :biopsy AND photo_id = :photo", values)
@@ -223,7 +228,7 @@ def _same_sample(known: Finding, finding: Finding) -> bool:
     return known == finding
 
 
-def _insert(study: Study, patient_id: int, lesion_id: int | None, finding: Finding, reader_id: int) -> int:
+def _insert(study: Database, patient_id: int, lesion_id: int | None, finding: Finding, reader_id: int) -> int:
     return study.write(
         """INSERT INTO biopsies (patient_id, lesion_id, result, diagnosis, grade, date, reader_id)
            VALUES (?, ?, ?, ?, ?, ?, ?)""",
@@ -231,7 +236,7 @@ def _insert(study: Study, patient_id: int, lesion_id: int | None, finding: Findi
     )
 
 
-def _checked(study: Study, finding: Finding) -> Finding:
+def _checked(study: Database, finding: Finding) -> Finding:
     written = read_finding(finding.result) if finding.result.strip() else Finding()
     if written is None:
         raise TongueMapError(

@@ -12,13 +12,13 @@ from tongue_core.study.lesions.outlines import photo_outlines
 from tongue_core.study.photos.photo_records import Photo, get_photo
 from tongue_core.study.readings import blinding, reading_log
 from tongue_core.study.readings.reading_log import Reading
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 SOURCE = "model"
 
 
 def confirm_outline(
-    study: Study, photo_id: int, reader_id: int, outline: Outline, details: LesionDetails | None = None
+    study: Database, photo_id: int, reader_id: int, outline: Outline, details: LesionDetails | None = None
 ) -> int:
     """Add this polygon to the photo's ground truth, as the reader's work with the model's help.
 
@@ -37,7 +37,7 @@ def confirm_outline(
         return _record_under(study, get_photo(study, photo_id), entry)
 
 
-def take_back_outline(study: Study, photo_id: int, reader_id: int, outline: Outline) -> None:
+def take_back_outline(study: Database, photo_id: int, reader_id: int, outline: Outline) -> None:
     """Undo `confirm_outline`. An outline that a reader drew, or took over from another reader, stays."""
     with study.transaction():
         photo, reading = get_photo(study, photo_id), reading_log.painting_reading(study, photo_id)
@@ -53,7 +53,7 @@ def _points(outline: Outline) -> Outline:
     return tuple((float(x), float(y)) for x, y in outline)
 
 
-def _finish_with(study: Study, photo: Photo, reader_id: int, entry: Entry) -> None:
+def _finish_with(study: Database, photo: Photo, reader_id: int, entry: Entry) -> None:
     """In the reader's own reading, or as an adjudication where another's painting is the ground truth."""
     painter = reading_log.painting_reading(study, photo.id)
     reading = Reading(photo.id, reader_id, adjudication=painter not in (None, Reading(photo.id, reader_id)))
@@ -72,7 +72,7 @@ def _finish_with(study: Study, photo: Photo, reader_id: int, entry: Entry) -> No
     study.settle()
 
 
-def _record_under(study: Study, photo: Photo, entry: Entry) -> int:
+def _record_under(study: Database, photo: Photo, entry: Entry) -> int:
     """The id of the photo's lesion that overlaps the entry's outline most, or zero."""
     drawn = paint([entry], (photo.height, photo.width))
     overlaps = [

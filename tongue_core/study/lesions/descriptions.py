@@ -13,7 +13,7 @@ from tongue_core.domain.sites import Location, MouthSide, Site, parse_site
 from tongue_core.errors import TongueMapError
 from tongue_core.study.lesions.outlines import SHOWN
 from tongue_core.study.photos.conditions import DAY
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 def fact_sql(fact: str) -> str:
@@ -26,7 +26,7 @@ def fact_sql(fact: str) -> str:
         ORDER BY outlines.standing AND excluded ISNULL DESC, {DAY} DESC, photos.id DESC LIMIT 1))"""
 
 
-def described(study: Study, record_ids: Iterable[int]) -> dict[int, LesionDetails]:
+def described(study: Database, record_ids: Iterable[int]) -> dict[int, LesionDetails]:
     """What has been said of each record. A site that only its photos give is left to `located`."""
     rows = study.rows(
         f"""SELECT record_id, max(iif(id = record_id, uid, NULL)), {", ".join(map(fact_sql, FACTS))}
@@ -48,7 +48,7 @@ def located(details: LesionDetails, photo_sites: Sequence[str | None]) -> Lesion
     return LesionDetails(details.uid, details.type, site, side, details.note, details.measured_mm)
 
 
-def full_details(study: Study, record_ids: Iterable[int]) -> dict[int, LesionDetails]:
+def full_details(study: Database, record_ids: Iterable[int]) -> dict[int, LesionDetails]:
     """Each record's details as every page shows them."""
     said = described(study, record_ids)
     sites: dict[int, list[str | None]] = {record_id: [] for record_id in said}
@@ -61,14 +61,14 @@ def full_details(study: Study, record_ids: Iterable[int]) -> dict[int, LesionDet
     return {record_id: located(details, sites[record_id]) for record_id, details in said.items()}
 
 
-def record_of(study: Study, lesion_id: int) -> int:
+def record_of(study: Database, lesion_id: int) -> int:
     """The id of the record that a lesion belongs to now."""
     if record_id := study.value("SELECT record_id FROM lesions WHERE id = ?", (lesion_id,)):
         return record_id
     raise TongueMapError("That lesion is no longer in the study: look at the patient again.")
 
 
-def change_details(study: Study, lesion_id: int, changes: Said) -> None:
+def change_details(study: Database, lesion_id: int, changes: Said) -> None:
     """Correct what the record says. A lesion in it whose own word was outranked keeps that word."""
     with study.transaction() as db:
         record_id = record_of(study, lesion_id)
@@ -86,7 +86,7 @@ def change_details(study: Study, lesion_id: int, changes: Said) -> None:
             )
 
 
-def follow_photo_site(study: Study, photo_id: int, before: str) -> None:
+def follow_photo_site(study: Database, photo_id: int, before: str) -> None:
     """A photo's site was corrected. So is that of each lesion on it which was said to be at the old one."""
     old, new = (
         parse_site(before),
@@ -109,7 +109,7 @@ def follow_photo_site(study: Study, photo_id: int, before: str) -> None:
         change_details(study, lesion_id, changes)
 
 
-def lesion_types(study: Study) -> list[str]:
+def lesion_types(study: Database) -> list[str]:
     """The study's list, and then any other type that a lesion has."""
     rows = study.rows(
         f"""SELECT in_use FROM (SELECT DISTINCT type AS in_use FROM lesions WHERE type NOTNULL) WHERE EXISTS (
@@ -119,7 +119,7 @@ def lesion_types(study: Study) -> list[str]:
     return list(dict.fromkeys([*study.setting("lesion_types", DEFAULT_TYPES), *(row[0] for row in rows)]))
 
 
-def set_lesion_types(study: Study, names: Sequence[str]) -> None:
+def set_lesion_types(study: Database, names: Sequence[str]) -> None:
     """A type that some lesion has stays on offer, whether or not it is named here."""
     for name in names:
         if name.strip() and not type_name(name):

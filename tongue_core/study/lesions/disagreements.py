@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from tongue_core.domain.lesion_records.lesion_details import LesionDetails
 from tongue_core.study.lesions.biopsies import Biopsy, remove_biopsy
 from tongue_core.study.lesions.lesion_records import LesionRecord, describe_lesion
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Disagreement:
 
 
 def open_disagreements(
-    study: Study, patient_id: int, records: list[LesionRecord], biopsies: list[Biopsy]
+    study: Database, patient_id: int, records: list[LesionRecord], biopsies: list[Biopsy]
 ) -> list[Disagreement]:
     """Those about these lesions and biopsies of the patient."""
     lesions, by_id = {one.id: one for one in records}, {one.id: one for one in biopsies}
@@ -48,7 +48,7 @@ def open_disagreements(
     return found
 
 
-def resolve(study: Study, disagreement: Disagreement, version: str) -> None:
+def resolve(study: Database, disagreement: Disagreement, version: str) -> None:
     """Keep this one of its `versions`."""
     chosen, record, fact = disagreement.versions.index(version), disagreement.record, disagreement.fact
     with study.transaction():

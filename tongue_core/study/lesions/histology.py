@@ -13,10 +13,10 @@ from tongue_core.study.photos.conditions import Order, of_patient
 from tongue_core.study.photos.photo_records import select_photos
 from tongue_core.study.photos.visits import Visit, as_visits
 from tongue_core.study.readings.diagnoses import Histology, keep_histology
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
-def derive_histology(study: Study, patient_id: int) -> None:
+def derive_histology(study: Database, patient_id: int) -> None:
     """Of several findings for one photo, the most serious is its histology."""
     kept = {
         photo_id: Histology(diagnosis, date)
@@ -63,12 +63,12 @@ def sampled_photos(biopsy: Biopsy, visits: list[Visit], shown: dict[int, set[int
     return [photo.id for visit in seen[-1:] for photo in visit.photos if biopsy.lesion_id in shown[photo.id]]
 
 
-def all_visits(study: Study, patient_id: int) -> list[Visit]:
+def all_visits(study: Database, patient_id: int) -> list[Visit]:
     """With the excluded photos, so that leaving one out does not push its histology to an earlier visit."""
     return as_visits(select_photos(study, of_patient(patient_id), order=Order.CAPTURED))
 
 
-def lesions_by_photo(study: Study, patient_id: int) -> dict[int, set[int]]:
+def lesions_by_photo(study: Database, patient_id: int) -> dict[int, set[int]]:
     """The ids of the records that each of the patient's photos shows."""
     shown = defaultdict(set)
     for photo_id, record_id in study.rows(

@@ -16,7 +16,7 @@ from tongue_core.study.photos.conditions import DAY
 from tongue_core.study.photos.photo_records import Photo, set_site
 from tongue_core.study.photos.visits import Visit, patient_visits
 from tongue_core.study.readings import blinding
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,14 +104,14 @@ def lesion_title(number: int, details: LesionDetails) -> str:
     return f"Lesion {number}: {words}" if words else f"Lesion {number}"
 
 
-def patient_lesions(study: Study, patient_id: int, reader_id: int | None = None) -> list[LesionRecord]:
+def patient_lesions(study: Database, patient_id: int, reader_id: int | None = None) -> list[LesionRecord]:
     """From the ground truth of the photos that this reader may see."""
     visits = patient_visits(study, patient_id)
     hidden = blinding.hidden_from(study, reader_id, [photo.id for visit in visits for photo in visit.photos])
     return lesion_records(study, visits, hidden)
 
 
-def lesion_records(study: Study, visits: Sequence[Visit], hidden: set[int]) -> list[LesionRecord]:
+def lesion_records(study: Database, visits: Sequence[Visit], hidden: set[int]) -> list[LesionRecord]:
     """Those on one patient's `visits`. It takes the same few queries, however many there are."""
     if not visits:
         return []
@@ -143,7 +143,7 @@ def lesion_records(study: Study, visits: Sequence[Visit], hidden: set[int]) -> l
     ]
 
 
-def describe_lesion(study: Study, record: LesionRecord, details: LesionDetails) -> None:
+def describe_lesion(study: Database, record: LesionRecord, details: LesionDetails) -> None:
     """Give the lesion this type, site, side and note. Only what differs from `record` is written."""
     changes = {
         fact: getattr(details, fact)
@@ -156,7 +156,7 @@ def describe_lesion(study: Study, record: LesionRecord, details: LesionDetails) 
             _correct_photos_side(study, record, details.side)
 
 
-def _correct_photos_side(study: Study, record: LesionRecord, side: MouthSide | None) -> None:
+def _correct_photos_side(study: Database, record: LesionRecord, side: MouthSide | None) -> None:
     """A photo that shows only this lesion, and names the side that was wrong, is corrected with it."""
     for photo in (one.photo for one in record.outlines):
         shown, was = parse_site(photo.site), record.details.location
@@ -167,7 +167,7 @@ def _correct_photos_side(study: Study, record: LesionRecord, side: MouthSide | N
             set_site(study, photo.id, str(Location(shown.site, side)))
 
 
-def _given_states(study: Study, patient_id: int, visits: Sequence[Visit]) -> dict[int, list[StateAtVisit]]:
+def _given_states(study: Database, patient_id: int, visits: Sequence[Visit]) -> dict[int, list[StateAtVisit]]:
     by_photo = {photo.id: visit for visit in visits for photo in visit.photos}
     by_day = {visit.day: visit for visit in visits}
     given = defaultdict(list)

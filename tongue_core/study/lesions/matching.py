@@ -8,7 +8,7 @@ from tongue_core.errors import TongueMapError
 from tongue_core.study.lesions.descriptions import record_of
 from tongue_core.study.lesions.lesion_records import LesionAtVisit, LesionRecord
 from tongue_core.study.lesions.outlines import SHOWN, photo_outlines
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 NAME_LETTERS = 200
 
@@ -21,7 +21,9 @@ class Confirmed:
     new_ids: tuple[int, ...]
 
 
-def confirm_together(study: Study, answers: Sequence[tuple[LesionRecord, LesionRecord | None]]) -> Confirmed:
+def confirm_together(
+    study: Database, answers: Sequence[tuple[LesionRecord, LesionRecord | None]]
+) -> Confirmed:
     """Each lesion with the one that it is, or with None if it is new. All are saved, or none."""
     with study.transaction():
         for record, other in answers:
@@ -33,7 +35,7 @@ def confirm_together(study: Study, answers: Sequence[tuple[LesionRecord, LesionR
         )
 
 
-def take_back_together(study: Study, confirmed: Confirmed) -> None:
+def take_back_together(study: Database, confirmed: Confirmed) -> None:
     with study.transaction():
         for match_id in confirmed.match_ids:
             take_back(study, match_id)
@@ -41,7 +43,7 @@ def take_back_together(study: Study, confirmed: Confirmed) -> None:
             set_new(study, lesion_id, False)
 
 
-def match_lesions(study: Study, record: LesionRecord, other: LesionRecord) -> int:
+def match_lesions(study: Database, record: LesionRecord, other: LesionRecord) -> int:
     """Follow two lesions as one. Gives the match's id, for `take_back`."""
     with study.transaction():
         # As they are now, since either may have been matched or moved after it was read.
@@ -56,7 +58,7 @@ def match_lesions(study: Study, record: LesionRecord, other: LesionRecord) -> in
         return link(study, *ends)
 
 
-def take_back(study: Study, match_id: int) -> None:
+def take_back(study: Database, match_id: int) -> None:
     """Leave both lesions as they were before this match."""
     with study.transaction():
         for (lesion_id,) in study.rows(
@@ -65,7 +67,7 @@ def take_back(study: Study, match_id: int) -> None:
             _regroup_around(study, lesion_id)
 
 
-def split_off(study: Study, record: LesionRecord, outline: LesionAtVisit) -> None:
+def split_off(study: Database, record: LesionRecord, outline: LesionAtVisit) -> None:
     """This photo shows another lesion. What was entered on it goes with it, and the rest stay matched."""
     if not (rest := [one for one in record.outlines if one.photo.id != outline.photo.id]):
         return
@@ -78,12 +80,12 @@ def split_off(study: Study, record: LesionRecord, outline: LesionAtVisit) -> Non
         set_new(study, later.lesion_id, True)
 
 
-def confirm_new(study: Study, record: LesionRecord, is_new: bool = True) -> None:
+def confirm_new(study: Database, record: LesionRecord, is_new: bool = True) -> None:
     """Say that it is none of the earlier lesions, so that no match is proposed for it."""
     set_new(study, record.outlines[0].lesion_id, is_new)
 
 
-def name_lesion(study: Study, photo_id: int, name: str) -> bool:
+def name_lesion(study: Database, photo_id: int, name: str) -> bool:
     """Say which lesion a photo shows, as a table does. A patient's photos with one `name` show one lesion.
 
     The name waits for a photo that is not outlined yet. False if the photo has several lesions.
@@ -100,7 +102,7 @@ def name_lesion(study: Study, photo_id: int, name: str) -> bool:
         return True
 
 
-def give_name(study: Study, lesion_id: int, name: str) -> None:
+def give_name(study: Database, lesion_id: int, name: str) -> None:
     """Match it with the patient's lesion that has this name or uid, in place of any other match."""
     name, record_id = _as_stored(name), record_of(study, lesion_id)
     before = study.value("SELECT name FROM lesions WHERE id = ?", (lesion_id,))
@@ -113,7 +115,7 @@ def give_name(study: Study, lesion_id: int, name: str) -> None:
     study.write("UPDATE lesions SET name = ? WHERE id = ?", (name, lesion_id))
 
 
-def named_lesions(study: Study, beside_id: int, name: str) -> list[tuple[int, int]]:
+def named_lesions(study: Database, beside_id: int, name: str) -> list[tuple[int, int]]:
     """The id and the record's id of each lesion of the same patient that has this name or uid."""
     rows = study.rows(
         """SELECT id, record_id FROM lesions
@@ -123,17 +125,17 @@ def named_lesions(study: Study, beside_id: int, name: str) -> list[tuple[int, in
     return [(lesion_id, record_id) for lesion_id, record_id in rows]
 
 
-def set_new(study: Study, lesion_id: int, is_new: bool) -> None:
+def set_new(study: Database, lesion_id: int, is_new: bool) -> None:
     study.write("UPDATE lesions SET is_new = ? WHERE id = ?", (is_new, lesion_id))
 
 
-def link(study: Study, lesion_id: int, other_id: int) -> int:
+def link(study: Database, lesion_id: int, other_id: int) -> int:
     match_id = study.write("INSERT INTO lesion_matches VALUES (NULL, ?, ?)", (lesion_id, other_id))
     _regroup_around(study, lesion_id)
     return match_id
 
 
-def unlink(study: Study, lesion_id: int) -> None:
+def unlink(study: Database, lesion_id: int) -> None:
     """Take one lesion out of its record. Those that were matched through it stay matched with each other."""
     record_id = record_of(study, lesion_id)
     ends = study.rows(
@@ -151,7 +153,7 @@ def unlink(study: Study, lesion_id: int) -> None:
     _regroup_around(study, lesion_id)
 
 
-def regroup(study: Study, patient_id: int) -> None:
+def regroup(study: Database, patient_id: int) -> None:
     """Work out from the matches which of a patient's lesions are one record."""
     known = dict(
         map(tuple, study.rows("SELECT id, record_id FROM lesions WHERE patient_id = ?", (patient_id,)))
@@ -179,13 +181,13 @@ def regroup(study: Study, patient_id: int) -> None:
         )
 
 
-def _regroup_around(study: Study, lesion_id: int) -> None:
+def _regroup_around(study: Database, lesion_id: int) -> None:
     patient_id = study.value("SELECT patient_id FROM lesions WHERE id = ?", (lesion_id,))
     regroup(study, patient_id)
     study.write("INSERT INTO unsettled VALUES ('patient', ?, NULL)", (patient_id,))
 
 
-def _photos_of(study: Study, record_id: int) -> set[int]:
+def _photos_of(study: Database, record_id: int) -> set[int]:
     return {row[0] for row in study.rows(f"SELECT photo_id FROM {SHOWN} WHERE record_id = ?", (record_id,))}
 
 

@@ -11,19 +11,19 @@ from tongue_core.study.lesions.outlines import StoredOutline, photo_outlines
 from tongue_core.study.photos.conditions import with_ids
 from tongue_core.study.photos.photo_records import select_photos
 from tongue_core.study.readings import reading_log
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 _ENTERED_ON = """SELECT biopsies.id, photo_id FROM biopsies JOIN lesion_outlines USING (lesion_id)
     WHERE patient_id = ?"""
 
 
-def crop_lesions(study: Study, photo_id: int, top: int, left: int) -> None:
+def crop_lesions(study: Database, photo_id: int, top: int, left: int) -> None:
     """Follow a crop of the photo at this corner. Pairs of points would no longer hold, and go."""
     study.write("UPDATE outlines SET x = x - ?, y = y - ? WHERE photo_id = ?", (left, top, photo_id))
     study.write("DELETE FROM point_pairs WHERE ? IN (photo_id, other_id)", (photo_id,))
 
 
-def biopsies_shown_by(study: Study, photo_ids: Sequence[int]) -> list[Biopsy]:
+def biopsies_shown_by(study: Database, photo_ids: Sequence[int]) -> list[Biopsy]:
     """Those that were entered on these photos or speak for them. Before a move, ask whose they are."""
     found = []
     for patient_id in sorted({photo.patient_id for photo in select_photos(study, with_ids(photo_ids))}):
@@ -41,7 +41,7 @@ def biopsies_shown_by(study: Study, photo_ids: Sequence[int]) -> list[Biopsy]:
 
 @contextmanager
 def carrying_lesions(
-    study: Study, photo_id: int, patient_id: int, *, with_biopsies: bool, with_notes: bool = False
+    study: Database, photo_id: int, patient_id: int, *, with_biopsies: bool, with_notes: bool = False
 ) -> Iterator[None]:
     """Move a photo to this patient inside. Its outlines go along, with their types and sites.
 
@@ -94,7 +94,7 @@ def carrying_lesions(
             attach_biopsy(study, photo_id, biopsy.reader_id, biopsy.finding)
 
 
-def _forget_words(study: Study, photo_id: int) -> None:
+def _forget_words(study: Database, photo_id: int) -> None:
     """A reading travels with its photo, and a note in it may well name the first patient."""
     reading_log.forget_notes(study, photo_id)
     study.write("DELETE FROM awaited_lesions WHERE photo_id = ?", (photo_id,))
@@ -106,7 +106,7 @@ def _forget_words(study: Study, photo_id: int) -> None:
     )
 
 
-def _drop_copies(study: Study, outlines: list[StoredOutline], home_id: int) -> None:
+def _drop_copies(study: Database, outlines: list[StoredOutline], home_id: int) -> None:
     """A patient who had the photo only by mistake keeps no lesion of it, unless they were told more of it."""
     for outline in outlines:
         if study.rows(

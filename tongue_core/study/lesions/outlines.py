@@ -7,7 +7,7 @@ from typing import Any
 
 from tongue_core.domain.lesion_records.lesion_details import LesionDetails, Said
 from tongue_core.domain.lesion_records.outlined import OutlinedLesion, pack_patch, unpack_patch
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 SHOWN = """(SELECT link.photo_id, outline_id, lesion_id, record_id FROM lesion_outlines AS link
     JOIN outlines ON outlines.id = outline_id JOIN lesions ON lesions.id = lesion_id WHERE standing)"""
@@ -39,17 +39,17 @@ class StoredOutline:
         return reading_id, marks
 
 
-def photo_outlines(study: Study, photo_id: int, *, painted_out_too: bool = False) -> list[StoredOutline]:
+def photo_outlines(study: Database, photo_id: int, *, painted_out_too: bool = False) -> list[StoredOutline]:
     """From the top down."""
     return _select(study, "outlines.photo_id = ? AND (standing OR ?)", (photo_id, painted_out_too))
 
 
-def patient_outlines(study: Study, patient_id: int) -> list[StoredOutline]:
+def patient_outlines(study: Database, patient_id: int) -> list[StoredOutline]:
     return _select(study, "lesions.patient_id = ? AND standing", (patient_id,))
 
 
 def save_outline(
-    study: Study, outline_id: int | None, photo_id: int, shape: OutlinedLesion, taken_over: object
+    study: Database, outline_id: int | None, photo_id: int, shape: OutlinedLesion, taken_over: object
 ) -> int:
     """Store a new outline, or with its id redraw a known one."""
     return study.value(
@@ -72,7 +72,7 @@ def save_outline(
     )
 
 
-def set_measured_length(study: Study, outline_ids: list[int], length_mm: float | None) -> None:
+def set_measured_length(study: Database, outline_ids: list[int], length_mm: float | None) -> None:
     """The length as measured in the mouth, for one lesion's parts on one photo. None takes it away."""
     study.write(
         "UPDATE outlines SET measured_mm = ? WHERE id IN (SELECT value FROM json_each(?))",
@@ -80,7 +80,7 @@ def set_measured_length(study: Study, outline_ids: list[int], length_mm: float |
     )
 
 
-def _select(study: Study, where: str, values: tuple[object, ...]) -> list[StoredOutline]:
+def _select(study: Database, where: str, values: tuple[object, ...]) -> list[StoredOutline]:
     rows = study.rows(
         f"""SELECT outlines.*, lesion_id, record_id FROM outlines
             LEFT JOIN lesion_outlines ON outline_id = outlines.id LEFT JOIN lesions ON lesions.id = lesion_id

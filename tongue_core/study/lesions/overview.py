@@ -16,7 +16,7 @@ from tongue_core.study.lesions.descriptions import described, located
 from tongue_core.study.lesions.lesion_records import lesion_title
 from tongue_core.study.photos.conditions import DAY, IN_RECORD
 from tongue_core.study.photos.visits import Visit
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 class Lesion(Protocol):
@@ -87,7 +87,7 @@ def could_repeat(later: Lesion, earlier: Lesion) -> bool:
     )
 
 
-def followed_lesions(study: Study) -> list[FollowedLesion]:
+def followed_lesions(study: Database) -> list[FollowedLesion]:
     """Those of every record, patient by patient."""
     rows = study.rows(
         f"""SELECT photos.patient_id, record_id, outline_id, photos.id, revision_id, {DAY}, visit,
@@ -123,11 +123,11 @@ def unmatched_lesions(lesions: Sequence[FollowedLesion]) -> list[FollowedLesion]
     ]
 
 
-def pending_biopsies(study: Study) -> list[Biopsy]:
+def pending_biopsies(study: Database) -> list[Biopsy]:
     return select_biopsies(study, PENDING)
 
 
-def _latest_states(study: Study) -> dict[int, tuple[State, str | None]]:
+def _latest_states(study: Database) -> dict[int, tuple[State, str | None]]:
     rows = study.rows(
         f"""SELECT record_id, state, coalesce(day, {DAY}) AS on_day FROM lesion_states
             JOIN lesions ON lesions.id = lesion_id LEFT JOIN photos ON photos.id = photo_id

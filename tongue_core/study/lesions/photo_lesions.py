@@ -16,7 +16,7 @@ from tongue_core.study.lesions.recording import beside_record
 from tongue_core.study.photos.photo_records import Photo, get_photo
 from tongue_core.study.readings import reading_log
 from tongue_core.study.readings.reading_log import Reading
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class DrawnLesion:
     """Whether the reader has said that it is none of the earlier lesions."""
 
 
-def lesions_of_photo(study: Study, photo: Photo) -> list[OutlinedLesion]:
+def lesions_of_photo(study: Database, photo: Photo) -> list[OutlinedLesion]:
     """Those of its ground truth. The caller asks `blinding` before showing them."""
     if not photo.revision_id:
         return []
@@ -46,7 +46,7 @@ def lesions_of_photo(study: Study, photo: Photo) -> list[OutlinedLesion]:
     ]
 
 
-def lesions_of_revision(study: Study, revision_id: int) -> list[OutlinedLesion]:
+def lesions_of_revision(study: Database, revision_id: int) -> list[OutlinedLesion]:
     """Where one lies over a lesion of the record, it has the record's details."""
     photo = _photo_of(study, revision_id)
     if photo is None or photo.revision_id == revision_id:
@@ -61,7 +61,7 @@ def lesions_of_revision(study: Study, revision_id: int) -> list[OutlinedLesion]:
     return lesions
 
 
-def lesions_of_reading(study: Study, reading: Reading) -> list[DrawnLesion]:
+def lesions_of_reading(study: Database, reading: Reading) -> list[DrawnLesion]:
     """As its log stands. A second reader's get nothing from the record, which is not blind."""
     photo, log = get_photo(study, reading.photo_id), reading_log.load_log(study, reading)
     mask = paint(log, (photo.height, photo.width))
@@ -72,7 +72,7 @@ def lesions_of_reading(study: Study, reading: Reading) -> list[DrawnLesion]:
     return _drawn(study, photo, mask, standing_boxes(log, mask), standing_marks(log, mask), reading_id)
 
 
-def marks_to_send(study: Study, revision_id: int) -> tuple[Mark, ...]:
+def marks_to_send(study: Database, revision_id: int) -> tuple[Mark, ...]:
     """For a package. The ground truth's lesions go as the record has them, with every correction."""
     photo = _photo_of(study, revision_id)
     if photo is None or photo.revision_id != revision_id:
@@ -89,7 +89,7 @@ def marks_to_send(study: Study, revision_id: int) -> tuple[Mark, ...]:
     )
 
 
-def unfinished_corrections(study: Study, patient_id: int) -> set[int]:
+def unfinished_corrections(study: Database, patient_id: int) -> set[int]:
     """The patient's photos whose ground truth has been drawn or described further, and not finished again."""
     rows = study.rows(
         """SELECT photo_id, reader_id, adjudication FROM photos JOIN readings ON photo_id = photos.id
@@ -105,7 +105,7 @@ def unfinished_corrections(study: Study, patient_id: int) -> set[int]:
     }
 
 
-def _photo_of(study: Study, revision_id: int) -> Photo | None:
+def _photo_of(study: Database, revision_id: int) -> Photo | None:
     photo_id = study.value(
         "SELECT photo_id FROM revisions JOIN readings ON readings.id = reading_id WHERE revisions.id = ?",
         (revision_id,),
@@ -114,7 +114,7 @@ def _photo_of(study: Study, revision_id: int) -> Photo | None:
 
 
 def _drawn(
-    study: Study,
+    study: Database,
     photo: Photo,
     mask: Mask,
     boxes: Sequence[Box],

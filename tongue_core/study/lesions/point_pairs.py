@@ -5,10 +5,10 @@ import json
 import numpy as np
 
 from tongue_core.domain.arrays import Array
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
-def load_pairs(study: Study, source_id: int, target_id: int) -> Array | None:
+def load_pairs(study: Database, source_id: int, target_id: int) -> Array | None:
     """(pairs, 2, 2): a point in the source photo, and the same tissue in the target photo."""
     stored = study.value(
         "SELECT pairs FROM point_pairs WHERE photo_id = ? AND other_id = ?", sorted((source_id, target_id))
@@ -16,7 +16,7 @@ def load_pairs(study: Study, source_id: int, target_id: int) -> Array | None:
     return _turned(np.array(json.loads(stored)), source_id, target_id) if stored else None
 
 
-def save_pairs(study: Study, source_id: int, target_id: int, pairs: Array | None) -> None:
+def save_pairs(study: Database, source_id: int, target_id: int, pairs: Array | None) -> None:
     """None goes back to automatic alignment."""
     ids = sorted((source_id, target_id))
     with study.transaction() as db:

@@ -22,7 +22,7 @@ from tongue_core.study.lesions.outlines import (
     set_measured_length,
 )
 from tongue_core.study.readings import reading_log
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Drawn:
     """What it would change in its lesion's details, if the reading became the ground truth."""
 
 
-def record_ground_truth(study: Study, photo_id: int) -> None:
+def record_ground_truth(study: Database, photo_id: int) -> None:
     """Bring a photo's outlines up to date. One that overlaps an earlier outline is that lesion, redrawn."""
     rows = study.rows(
         """SELECT patient_id, revision_id, reading_id FROM photos
@@ -69,7 +69,7 @@ def record_ground_truth(study: Study, photo_id: int) -> None:
 
 
 def beside_record(
-    study: Study,
+    study: Database,
     mask: Mask,
     boxes: Sequence[Box],
     marks: Sequence[Mark],
@@ -105,7 +105,7 @@ def beside_record(
     return shapes
 
 
-def _taken_back(study: Study, outline: StoredOutline, before: Said, now: Said) -> Said:
+def _taken_back(study: Database, outline: StoredOutline, before: Said, now: Said) -> Said:
     """What the reader has undone goes from the record, unless it has been corrected since."""
     if not (undone := {name: value for name, value in before.items() if name not in now}):
         return {}
@@ -116,7 +116,7 @@ def _taken_back(study: Study, outline: StoredOutline, before: Said, now: Said) -
     }
 
 
-def _take_over(study: Study, lesion_id: int, outline_id: int, changes: Said) -> None:
+def _take_over(study: Database, lesion_id: int, outline_id: int, changes: Said) -> None:
     """Details come before a new match, so that they belong to this lesion if the match is taken back."""
     if not changes:
         return

@@ -9,10 +9,10 @@ from tongue_core.domain.lesion_records.lesion_details import FACTS
 from tongue_core.study.lesions.descriptions import fact_sql
 from tongue_core.study.lesions.outlines import SHOWN
 from tongue_core.study.photos.conditions import Condition, SearchWord
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
-def types_by_photo(study: Study, photo_ids: Sequence[int]) -> dict[int, list[str]]:
+def types_by_photo(study: Database, photo_ids: Sequence[int]) -> dict[int, list[str]]:
     types: dict[int, list[str]] = {photo_id: [] for photo_id in photo_ids}
     for photo_id, name in study.rows(
         f"""SELECT DISTINCT photo_id, (

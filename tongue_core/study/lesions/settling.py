@@ -7,20 +7,24 @@ from tongue_core.study.lesions.descriptions import follow_photo_site
 from tongue_core.study.lesions.histology import derive_histology
 from tongue_core.study.lesions.matching import regroup
 from tongue_core.study.lesions.recording import record_ground_truth
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
-def settle(study: Study) -> None:
-    for patient_id in _ids(study, "SELECT id FROM unsettled WHERE what = 'patient'"):
-        regroup(study, patient_id)
-    for photo_id in _ids(study, "SELECT id FROM unsettled WHERE what = 'outlines'"):
-        record_ground_truth(study, photo_id)
-    for photo_id, before in study.rows("SELECT id, before FROM unsettled WHERE what = 'site' ORDER BY rowid"):
-        follow_photo_site(study, photo_id, before)
-    for patient_id in _ids(study, "SELECT id FROM unsettled WHERE what = 'patient'"):
-        derive_histology(study, patient_id)
-    study.write("DELETE FROM unsettled")
+class SettlingDatabase(Database):
+    """Its outlines, matches and histology follow from whatever is written to it."""
 
+    def _derive(self) -> None:
+        for patient_id in self._unsettled("patient"):
+            regroup(self, patient_id)
+        for photo_id in self._unsettled("outlines"):
+            record_ground_truth(self, photo_id)
+        for photo_id, before in self.rows(
+            "SELECT id, before FROM unsettled WHERE what = 'site' ORDER BY rowid"
+        ):
+            follow_photo_site(self, photo_id, before)
+        for patient_id in self._unsettled("patient"):
+            derive_histology(self, patient_id)
+        self.write("DELETE FROM unsettled")
 
-def _ids(study: Study, sql: str) -> list[int]:
-    return sorted({row[0] for row in study.rows(sql)})
+    def _unsettled(self, what: str) -> list[int]:
+        return sorted({row[0] for row in self.rows("SELECT id FROM unsettled WHERE what = ?", (what,))})

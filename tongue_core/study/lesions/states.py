@@ -10,11 +10,11 @@ from tongue_core.study.lesions.descriptions import record_of
 from tongue_core.study.lesions.lesion_records import LesionRecord
 from tongue_core.study.photos.photo_records import Photo
 from tongue_core.study.photos.visits import Visit, patient_visits
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 def set_state(
-    study: Study,
+    study: Database,
     record: LesionRecord,
     state: State | None,
     *,
@@ -60,7 +60,7 @@ def set_state(
         )
 
 
-def _visit_on(study: Study, record: LesionRecord, day: str | None) -> Visit:
+def _visit_on(study: Database, record: LesionRecord, day: str | None) -> Visit:
     if not day:
         raise TongueMapError("Choose a visit, or give the date.")
     day = past_day(day)

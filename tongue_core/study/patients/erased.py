@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tongue_core.domain.patient_ids import id_key
 from tongue_core.study.patients.picture_hashes import PictureIndex, picture_hash
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 _SALT = "erasure_salt"
 
@@ -24,7 +24,7 @@ class Removal:
 class Erased:
     """Says whether an id or a photo was erased from the study. It cannot list them."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Database) -> None:
         self._salt = study.setting(_SALT, "")
         rows = study.rows("SELECT digest, batch, withdrawal FROM erased")
         self._by_digest = {digest: Removal(batch, bool(withdrawal)) for digest, batch, withdrawal in rows}
@@ -51,23 +51,28 @@ class Erased:
         return self.of_photo(sha256, fingerprint) is not None
 
 
-def load_erased(study: Study) -> Erased:
+def load_erased(study: Database) -> Erased:
     return Erased(study)
 
 
-def has_withdrawn(study: Study, code: str) -> bool:
+def has_withdrawn(study: Database, code: str) -> bool:
     """For one id. For many, `load_erased` reads the study once."""
     digest = _patient_digest(study.setting(_SALT, ""), code)
     return bool(study.rows("SELECT 1 FROM erased WHERE digest = ?", (digest,)))
 
 
-def hash_picture(study: Study, fingerprint: bytes) -> bytes:
+def hash_picture(study: Database, fingerprint: bytes) -> bytes:
     """What `remember_erased` keeps of a picture."""
     return picture_hash(_salt(study), fingerprint)
 
 
 def remember_erased(
-    study: Study, codes: Iterable[str], hashes: Iterable[str], pictures: Iterable[bytes], *, withdrawal: bool
+    study: Database,
+    codes: Iterable[str],
+    hashes: Iterable[str],
+    pictures: Iterable[bytes],
+    *,
+    withdrawal: bool,
 ) -> None:
     """These ids, files and picture hashes belong together, and are admitted again together."""
     with study.transaction() as db:
@@ -81,7 +86,7 @@ def remember_erased(
         )
 
 
-def admit(study: Study, removals: Iterable[Removal]) -> None:
+def admit(study: Database, removals: Iterable[Removal]) -> None:
     """Forget these erasures, and no others, so that an import may bring their photos in again."""
     batches = [(removal.batch,) for removal in removals]
     with study.transaction() as db:
@@ -89,7 +94,7 @@ def admit(study: Study, removals: Iterable[Removal]) -> None:
             db.executemany(f"DELETE FROM {table} WHERE batch = ?", batches)
 
 
-def admit_again(study: Study, codes: Iterable[str] = (), hashes: Iterable[str] = ()) -> int:
+def admit_again(study: Database, codes: Iterable[str] = (), hashes: Iterable[str] = ()) -> int:
     """Forget the erasures that took these patient ids or these files. Gives how many there were."""
     with study.transaction():
         erased = load_erased(study)
@@ -98,7 +103,7 @@ def admit_again(study: Study, codes: Iterable[str] = (), hashes: Iterable[str] =
     return len({removal.batch for removal in removals})
 
 
-def _salt(study: Study) -> str:
+def _salt(study: Database) -> str:
     with study.transaction():
         if not (salt := study.setting(_SALT)):
             study.set_setting(_SALT, salt := secrets.token_hex())

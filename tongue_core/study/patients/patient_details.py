@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from tongue_core.domain.patient_ids import id_key
 from tongue_core.errors import TongueMapError
 from tongue_core.study.patients.people import NO_PATIENT
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 _PERSONAL = re.compile(
     r"(patient|full|first|last|given|family|sur|fore)? ?name|.*\b(birth|born|dob|birthdate|birthday)\b.*"
@@ -32,7 +32,7 @@ def is_personal(heading: str) -> bool:
     return bool(_PERSONAL.fullmatch(re.sub(r"[\W_]+", " ", heading).strip().casefold()))
 
 
-def details_of(study: Study, patient_id: int) -> dict[str, str]:
+def details_of(study: Database, patient_id: int) -> dict[str, str]:
     """By heading, in lower case."""
     return json.loads(study.value("SELECT details FROM patients WHERE id = ?", (patient_id,)) or "{}")
 
@@ -46,18 +46,18 @@ def name_in(details: Mapping[str, str]) -> str:
     return " ".join(value for key, value in details.items() if key.endswith("name") and is_personal(key))
 
 
-def differing_details(study: Study, patient_id: int, other_id: int) -> list[str]:
+def differing_details(study: Database, patient_id: int, other_id: int) -> list[str]:
     """The headings under which both patients have a detail, and not the same one."""
     one, other = details_of(study, patient_id), details_of(study, other_id)
     return [heading for heading in one if id_key(one[heading]) != id_key(other.get(heading, one[heading]))]
 
 
-def own_columns(study: Study, photo_id: int) -> dict[str, str]:
+def own_columns(study: Database, photo_id: int) -> dict[str, str]:
     """A photo's columns without its patient's details. `Photo.columns` has both."""
     return json.loads(study.value("SELECT columns FROM photos WHERE id = ?", (photo_id,)) or "{}")
 
 
-def set_details(study: Study, patient_id: int, details: Mapping[str, str]) -> None:
+def set_details(study: Database, patient_id: int, details: Mapping[str, str]) -> None:
     """Replace a patient's details. One that changes does so on all of their photos."""
     details = _tidied(details)
     with study.transaction() as db:
@@ -69,11 +69,11 @@ def set_details(study: Study, patient_id: int, details: Mapping[str, str]) -> No
         )
 
 
-def set_own_columns(study: Study, photo_id: int, columns: Mapping[str, str]) -> None:
+def set_own_columns(study: Database, photo_id: int, columns: Mapping[str, str]) -> None:
     study.write("UPDATE photos SET columns = ? WHERE id = ?", (json.dumps(_tidied(columns)), photo_id))
 
 
-def record_columns(study: Study, photo_id: int, columns: Mapping[str, str], *, new: bool = False) -> None:
+def record_columns(study: Database, photo_id: int, columns: Mapping[str, str], *, new: bool = False) -> None:
     """Add a table's row to what is known, so that `Photo.columns` holds all of it afterwards.
 
     A personal column corrects the patient's details, unless it comes with a `new` photo and contradicts
@@ -103,7 +103,7 @@ def record_columns(study: Study, photo_id: int, columns: Mapping[str, str], *, n
         db.execute("UPDATE photos SET columns = ? WHERE id = ?", (json.dumps(own), photo_id))
 
 
-def set_consent(study: Study, photo_ids: Sequence[int], consented: bool) -> None:
+def set_consent(study: Database, photo_ids: Sequence[int], consented: bool) -> None:
     """Record that these photos' patients do, or do not, agree to their publication."""
     with study.transaction() as db:
         db.executemany(
@@ -111,7 +111,7 @@ def set_consent(study: Study, photo_ids: Sequence[int], consented: bool) -> None
         )
 
 
-def take_consent_back(study: Study, patient_id: int) -> None:
+def take_consent_back(study: Database, patient_id: int) -> None:
     """For all of a patient's photos, and for any that were moved away and may yet come back."""
     with study.transaction() as db:
         db.execute("UPDATE photos SET consented = 0 WHERE patient_id = ?", (patient_id,))
@@ -122,7 +122,7 @@ def take_consent_back(study: Study, patient_id: int) -> None:
         )
 
 
-def column_headings(study: Study) -> list[str]:
+def column_headings(study: Database) -> list[str]:
     """Every heading that some photo has a value for, `visit`, `date`, `site` and `captured_at` included."""
     rows = study.rows(
         """SELECT key FROM (SELECT DISTINCT columns AS text FROM photos UNION SELECT details FROM patients
@@ -134,7 +134,7 @@ def column_headings(study: Study) -> list[str]:
     return [heading for (heading,) in rows]
 
 
-def column_by_photo(study: Study, heading: str) -> dict[int, str]:
+def column_by_photo(study: Database, heading: str) -> dict[int, str]:
     """One of `column_headings`, for each photo that has a value in it."""
     sql = f"SELECT photos.id, cell.value FROM {_EVERY_COLUMN} WHERE cell.key = ? AND cell.value IS NOT NULL"
     return {row[0]: row[1] for row in study.rows(sql, (heading,))}

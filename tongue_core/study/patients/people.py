@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tongue_core.domain.patient_ids import id_key, tidy_id
 from tongue_core.errors import TongueMapError
 from tongue_core.study.patients.erased import has_withdrawn
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 NO_PATIENT = "(no patient yet)"
 """Holds photos until someone says whose they are. They are excluded meanwhile."""
@@ -49,7 +49,7 @@ class Reader:
 class PatientIndex:
     """Looks up many ids with one read of the study, by the same rule as `look_up_patient`."""
 
-    def __init__(self, study: Study, key: str | None = None) -> None:
+    def __init__(self, study: Database, key: str | None = None) -> None:
         self._by_key: dict[str, list[Patient]] = defaultdict(list)
         for spelling, patient_id, code in study.rows(
             f"""SELECT * FROM (SELECT id_key, id, code FROM patients UNION ALL
@@ -89,24 +89,24 @@ def is_stand_in(code: str) -> bool:
     return bool(re.fullmatch(r"Unnamed \d{4,}|photo [0-9a-f]{10}", code))
 
 
-def look_up_patient(study: Study, code: str) -> Patient | None:
+def look_up_patient(study: Database, code: str) -> Patient | None:
     """The patient whom the clinic calls `code`, or called so before a merge."""
     return PatientIndex(study, id_key(code)).get(code)
 
 
-def find_patient(study: Study, code: str) -> int:
+def find_patient(study: Database, code: str) -> int:
     if patient := look_up_patient(study, code):
         return patient.id
     raise TongueMapError(f"The study has no patient {code.strip()!r}: check the id on the Photos page.")
 
 
-def get_patient(study: Study, patient_id: int) -> Patient:
+def get_patient(study: Database, patient_id: int) -> Patient:
     if code := study.value("SELECT code FROM patients WHERE id = ?", (patient_id,)):
         return Patient(patient_id, code)
     raise TongueMapError(f"The study no longer has {patient_study_id(patient_id)}: choose another patient.")
 
 
-def ensure_patient(study: Study, code: str) -> int:
+def ensure_patient(study: Database, code: str) -> int:
     """The id of the patient whom the clinic calls `code`, added if new. A withdrawn id is refused."""
     with study.transaction():
         if known := look_up_patient(study, code):
@@ -114,7 +114,7 @@ def ensure_patient(study: Study, code: str) -> int:
         return study.write("INSERT INTO patients (code, id_key) VALUES (?, ?)", usable_id(study, code))
 
 
-def usable_id(study: Study, code: str) -> tuple[str, str]:
+def usable_id(study: Database, code: str) -> tuple[str, str]:
     """A new id as it is kept, and its key."""
     if not tidy_id(code):
         raise TongueMapError("A photo needs a patient id: say whose it is.")
@@ -126,7 +126,7 @@ def usable_id(study: Study, code: str) -> tuple[str, str]:
     return tidy_id(code), id_key(code)
 
 
-def merged_patients(study: Study, into_id: int | None = None) -> list[MergedPatient]:
+def merged_patients(study: Database, into_id: int | None = None) -> list[MergedPatient]:
     """Those who were merged into this patient, or into anyone. The latest merge comes first."""
     rows = study.rows(
         """SELECT merged.id, merged.code, merged.details, patients.id, patients.code
@@ -137,12 +137,12 @@ def merged_patients(study: Study, into_id: int | None = None) -> list[MergedPati
     return [MergedPatient(row[0], row[1], json.loads(row[2]), Patient(*row[3:])) for row in rows]
 
 
-def is_same_person(study: Study, earlier_id: int, patient_id: int) -> bool:
+def is_same_person(study: Database, earlier_id: int, patient_id: int) -> bool:
     """Whether an id that was noted earlier is this patient's, if only through a merge."""
     return earlier_id == patient_id or any(one.id == earlier_id for one in merged_patients(study, patient_id))
 
 
-def look_up_merged(study: Study, code: str) -> MergedPatient | None:
+def look_up_merged(study: Database, code: str) -> MergedPatient | None:
     """The patient who had this id until they were merged."""
     patient = look_up_patient(study, code)
     merged = merged_patients(study, patient.id) if patient else []
@@ -150,7 +150,7 @@ def look_up_merged(study: Study, code: str) -> MergedPatient | None:
     return next((one for one in found if one.code == code.strip()), next(iter(found), None))
 
 
-def find_merged(study: Study, code: str) -> MergedPatient:
+def find_merged(study: Database, code: str) -> MergedPatient:
     if merged := look_up_merged(study, code):
         return merged
     if study.rows("SELECT 1 FROM aliases WHERE id_key = ?", (id_key(code),)):
@@ -163,17 +163,17 @@ def find_merged(study: Study, code: str) -> MergedPatient:
     )
 
 
-def aliases_of(study: Study, patient_id: int) -> list[str]:
+def aliases_of(study: Database, patient_id: int) -> list[str]:
     """Ids that were corrected, or given up in a merge that cannot be taken back."""
     return [row[0] for row in study.rows("SELECT code FROM aliases WHERE patient_id = ?", (patient_id,))]
 
 
-def forget_alias(study: Study, code: str) -> None:
+def forget_alias(study: Database, code: str) -> None:
     """Free an id that was given up by mistake, so that it can be another patient's."""
     study.write("DELETE FROM aliases WHERE id_key = ?", (id_key(code),))
 
 
-def same_id_pairs(study: Study) -> list[tuple[Patient, Patient]]:
+def same_id_pairs(study: Database) -> list[tuple[Patient, Patient]]:
     """Patients of an old study whose ids now count as one, the earlier first."""
     rows = study.rows(
         """SELECT one.id, one.code, other.id, other.code FROM patients AS one
@@ -182,7 +182,7 @@ def same_id_pairs(study: Study) -> list[tuple[Patient, Patient]]:
     return [(Patient(*row[:2]), Patient(*row[2:])) for row in rows]
 
 
-def ensure_reader(study: Study, name: str) -> Reader:
+def ensure_reader(study: Database, name: str) -> Reader:
     if not tidy_id(name):
         raise TongueMapError("A reader needs a name: type one.")
     with study.transaction():
@@ -191,19 +191,19 @@ def ensure_reader(study: Study, name: str) -> Reader:
         )
 
 
-def look_up_reader(study: Study, name: str) -> Reader | None:
+def look_up_reader(study: Database, name: str) -> Reader | None:
     """Names are compared as patient ids are."""
     found = [reader for reader in list_readers(study) if id_key(reader.name) == id_key(name)]
     return next((reader for reader in found if reader.name == name.strip()), next(iter(found), None))
 
 
-def has_read_any(study: Study, reader_id: int) -> bool:
+def has_read_any(study: Database, reader_id: int) -> bool:
     return bool(study.rows("SELECT 1 FROM readings WHERE reader_id = ? LIMIT 1", (reader_id,)))
 
 
-def get_reader(study: Study, reader_id: int) -> Reader:
+def get_reader(study: Database, reader_id: int) -> Reader:
     return Reader(reader_id, study.value("SELECT name FROM readers WHERE id = ?", (reader_id,)))
 
 
-def list_readers(study: Study) -> list[Reader]:
+def list_readers(study: Database) -> list[Reader]:
     return [Reader(*row) for row in study.rows("SELECT id, name FROM readers ORDER BY name")]

@@ -20,9 +20,8 @@ from tongue_core.formats.photos.decoding import decode_photo
 from tongue_core.runtime.files import write_atomically
 from tongue_core.study.patients.patient_details import COLUMNS, record_columns
 from tongue_core.study.photos.conditions import EVERY_PHOTO, Condition, Order
-from tongue_core.study.storage.database import now
+from tongue_core.study.storage.database import Database, now
 from tongue_core.study.storage.sweeping import ARRIVING_SUFFIX
-from tongue_core.study.store import Study
 
 _FROM = """FROM photos
     JOIN patients ON patients.id = photos.patient_id
@@ -99,7 +98,7 @@ def content_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def write_original(study: Study, data: bytes) -> None:
+def write_original(study: Database, data: bytes) -> None:
     """Call inside the transaction that records the file, so that a record never points at nothing."""
     path = study.photo_path(content_hash(data))
     mark = path.with_suffix(ARRIVING_SUFFIX)
@@ -110,7 +109,7 @@ def write_original(study: Study, data: bytes) -> None:
 
 
 def add_photo(
-    study: Study,
+    study: Database,
     data: bytes,
     name: str,
     patient_id: int,
@@ -151,11 +150,13 @@ def add_photo(
     return photo_id
 
 
-def set_visit(study: Study, photo_id: int, visit: str | None) -> None:
+def set_visit(study: Database, photo_id: int, visit: str | None) -> None:
     study.write("UPDATE photos SET visit = ? WHERE id = ?", ((visit or "").strip() or None, photo_id))
 
 
-def set_date(study: Study, photo_id: int, date: str | None, source: DateSource = DateSource.ENTERED) -> None:
+def set_date(
+    study: Database, photo_id: int, date: str | None, source: DateSource = DateSource.ENTERED
+) -> None:
     """`date` is YYYY-MM-DD, and not in the future. None leaves the photo undated, despite its camera."""
     study.write(
         "UPDATE photos SET date = ?, date_source = ? WHERE id = ?",
@@ -163,22 +164,22 @@ def set_date(study: Study, photo_id: int, date: str | None, source: DateSource =
     )
 
 
-def correct_date(study: Study, photo: Photo, date: str | None) -> None:
+def correct_date(study: Database, photo: Photo, date: str | None) -> None:
     """For a form that showed `photo.day`. A date that is unchanged keeps its source, or is confirmed."""
     if date != photo.day or photo.date_source is DateSource.UNCONFIRMED:
         set_date(study, photo.id, date)
 
 
-def set_site(study: Study, photo_id: int, site: str | None) -> None:
+def set_site(study: Database, photo_id: int, site: str | None) -> None:
     study.write("UPDATE photos SET site = ? WHERE id = ?", (site or None, photo_id))
 
 
-def set_scale(study: Study, photo_id: int, mm_per_pixel: float | None) -> None:
+def set_scale(study: Database, photo_id: int, mm_per_pixel: float | None) -> None:
     study.write("UPDATE photos SET mm_per_pixel = ? WHERE id = ?", (_scale(mm_per_pixel), photo_id))
 
 
 def select_photos(
-    study: Study,
+    study: Database,
     where: Condition = EVERY_PHOTO,
     *,
     split: str = DEFAULT_SPLIT,
@@ -207,7 +208,7 @@ def select_photos(
 
 
 def count_photos(
-    study: Study,
+    study: Database,
     where: Condition = EVERY_PHOTO,
     *,
     split: str = DEFAULT_SPLIT,
@@ -216,34 +217,34 @@ def count_photos(
 
 
 def select_photo_ids(
-    study: Study, where: Condition = EVERY_PHOTO, *, split: str = DEFAULT_SPLIT
+    study: Database, where: Condition = EVERY_PHOTO, *, split: str = DEFAULT_SPLIT
 ) -> list[int]:
     sql = f"SELECT photos.id {_FROM} WHERE {where.sql} ORDER BY photos.id"
     return [photo_id for (photo_id,) in study.rows(sql, (split, *where.values))]
 
 
-def patients_of(study: Study, where: Condition) -> list[str]:
+def patients_of(study: Database, where: Condition) -> list[str]:
     """The ids of the patients whose photos these are, in order."""
     sql = f"SELECT DISTINCT code {_FROM} WHERE {where.sql} ORDER BY code"
     return [code for (code,) in study.rows(sql, (DEFAULT_SPLIT, *where.values))]
 
 
-def has_photos(study: Study) -> bool:
+def has_photos(study: Database) -> bool:
     return bool(study.rows("SELECT 1 FROM photos LIMIT 1"))
 
 
-def get_photo(study: Study, photo_id: int, split: str = DEFAULT_SPLIT) -> Photo:
+def get_photo(study: Database, photo_id: int, split: str = DEFAULT_SPLIT) -> Photo:
     found = select_photos(study, Condition("photos.id = ?", (photo_id,)), split=split)
     if not found:
         raise TongueMapError(f"The study no longer has {photo_study_id(photo_id)}: choose another photo.")
     return found[0]
 
 
-def find_photo(study: Study, sha256: str) -> Photo | None:
+def find_photo(study: Database, sha256: str) -> Photo | None:
     return next(iter(select_photos(study, Condition("sha256 = ?", (sha256,)))), None)
 
 
-def uncropped_files(study: Study) -> dict[int, list[Uncropped]]:
+def uncropped_files(study: Database) -> dict[int, list[Uncropped]]:
     """For each photo that has been cropped, the files that it was before, the original first."""
     found: dict[int, list[Uncropped]] = {}
     rows = study.rows("SELECT * FROM uncropped ORDER BY rowid")
@@ -253,18 +254,18 @@ def uncropped_files(study: Study) -> dict[int, list[Uncropped]]:
     return found
 
 
-def exclude(study: Study, photo_id: int, reason: str) -> None:
+def exclude(study: Database, photo_id: int, reason: str) -> None:
     """Leave a photo out of labelling, training and scores."""
     if not reason.strip():
         raise TongueMapError("Give a reason for excluding the photo.")
     study.write("UPDATE photos SET excluded = ? WHERE id = ?", (reason.strip(), photo_id))
 
 
-def include(study: Study, photo_id: int) -> None:
+def include(study: Database, photo_id: int) -> None:
     study.write("UPDATE photos SET excluded = NULL WHERE id = ?", (photo_id,))
 
 
-def load_pixels(study: Study, photo: Photo, long_side: int | None = None) -> Rgb:
+def load_pixels(study: Database, photo: Photo, long_side: int | None = None) -> Rgb:
     try:
         data = study.photo_path(photo.sha256).read_bytes()
     except FileNotFoundError as error:
@@ -272,11 +273,11 @@ def load_pixels(study: Study, photo: Photo, long_side: int | None = None) -> Rgb
     return decode_photo(data, photo.study_id, long_side)
 
 
-def picture_of(study: Study, photo: Photo) -> Picture:
+def picture_of(study: Database, photo: Photo) -> Picture:
     return Picture(photo.sha256, photo.height, photo.width, partial(load_pixels, study, photo))
 
 
-def preview_jpeg(study: Study, photo: Photo, long_side: int) -> bytes:
+def preview_jpeg(study: Database, photo: Photo, long_side: int) -> bytes:
     """The photo for a screen: upright, sRGB and without metadata."""
 
     def encode() -> np.ndarray:

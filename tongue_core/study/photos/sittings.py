@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tongue_core.study.patients.people import NO_PATIENT
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Sitting:
     photos: int
 
 
-def propose_sittings(study: Study, gap_minutes: float, limit: int) -> list[Sitting]:
+def propose_sittings(study: Database, gap_minutes: float, limit: int) -> list[Sitting]:
     """The first groups among the photos that wait for a patient, cut wherever the camera paused."""
     rows = study.rows(
         """WITH paused AS (

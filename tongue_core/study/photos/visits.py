@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tongue_core.domain.visit_names import visit_rank
 from tongue_core.study.photos.conditions import IN_RECORD, Order, of_patient
 from tongue_core.study.photos.photo_records import Photo, select_photos
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def written_day(day: str) -> str:
     return f"{date.day} {date:%b %Y}"
 
 
-def patient_visits(study: Study, patient_id: int) -> list[Visit]:
+def patient_visits(study: Database, patient_id: int) -> list[Visit]:
     return as_visits(select_photos(study, of_patient(patient_id) & IN_RECORD, order=Order.CAPTURED))
 
 

@@ -14,7 +14,7 @@ from tongue_core.errors import TongueMapError
 from tongue_core.study.photos.photo_records import Photo, get_photo
 from tongue_core.study.readings import agreement, blinding, reading_log
 from tongue_core.study.readings.reading_log import Reading
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 @dataclass(frozen=True)
@@ -45,18 +45,18 @@ def open_disputes(comparisons: agreement.Comparisons, pairs: list[agreement.Diag
     return sorted(disputes, key=lambda dispute: (dispute.diagnoses is None, -(dispute.share or 0)))
 
 
-def next_dispute_id(study: Study, skipped: list[int]) -> int | None:
+def next_dispute_id(study: Database, skipped: list[int]) -> int | None:
     disputes = open_disputes(agreement.load_comparisons(study), agreement.diagnosis_pairs(study))
     return next((each.photo_id for each in disputes if each.photo_id not in skipped), None)
 
 
-def readers_masks(study: Study, photo_id: int) -> dict[int, Mask]:
+def readers_masks(study: Database, photo_id: int) -> dict[int, Mask]:
     """Each reader's latest labels, by reader. Call `blinding.reveal` before showing them."""
     latest = agreement.latest_revisions(study, photo_id)
     return {reader_id: reading_log.load_mask(study, revision_id) for reader_id, revision_id in latest.items()}
 
 
-def readers_diagnoses(study: Study, photo_id: int) -> dict[int, str]:
+def readers_diagnoses(study: Database, photo_id: int) -> dict[int, str]:
     """Each reader's diagnosis with its basis, by reader. Call `blinding.reveal` before showing them."""
     rows = study.rows(
         """SELECT reader_id, diagnosis, basis FROM diagnoses
@@ -66,7 +66,7 @@ def readers_diagnoses(study: Study, photo_id: int) -> dict[int, str]:
     return {reader_id: f"{diagnosis} ({basis})" for reader_id, diagnosis, basis in rows}
 
 
-def begin(study: Study, reading: Reading) -> None:
+def begin(study: Database, reading: Reading) -> None:
     """Open or reopen an adjudication. A draft is left as it is.
 
     A dispute starts from what the readers agree on, with the rest unsure, so that nothing is settled
@@ -92,7 +92,7 @@ def begin(study: Study, reading: Reading) -> None:
             reading_log.append(study, reading, [start])
 
 
-def side_with(study: Study, reading: Reading, photo: Photo, reader_id: int, uid: str) -> None:
+def side_with(study: Database, reading: Reading, photo: Photo, reader_id: int, uid: str) -> None:
     """Paint what is still unsure as one reader did."""
     revision_id = agreement.latest_revisions(study, photo.id).get(reader_id)
     if revision_id is None or not reading.adjudication:

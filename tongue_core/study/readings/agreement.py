@@ -17,7 +17,7 @@ from tongue_core.metrics import agreement
 from tongue_core.metrics.agreement import Agreement
 from tongue_core.metrics.intervals import Estimate
 from tongue_core.metrics.regions import confusion
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 OTHER_READINGS, OTHER_DIAGNOSES = "other readings", "other diagnoses"
 """The help that a reader has had, if they saw others' work before they painted, or before they diagnosed."""
@@ -78,7 +78,7 @@ class DiagnosisPair:
         return self.first != self.second and not self.adjudicated
 
 
-def latest_revisions(study: Study, photo_id: int) -> dict[int, int]:
+def latest_revisions(study: Database, photo_id: int) -> dict[int, int]:
     """Each reader's latest revision, by reader, in the order in which they first finished."""
     rows = study.rows(
         """SELECT reader_id, max(revisions.id) FROM revisions JOIN readings ON readings.id = reading_id
@@ -88,7 +88,7 @@ def latest_revisions(study: Study, photo_id: int) -> dict[int, int]:
     return {row[0]: row[1] for row in rows}
 
 
-def compare_readers(study: Study, photo_id: int) -> None:
+def compare_readers(study: Database, photo_id: int) -> None:
     """Store the photo's confusion matrices, so that no page has to open its masks."""
     latest = latest_revisions(study, photo_id)
     if len(latest) < 2:
@@ -106,7 +106,7 @@ def compare_readers(study: Study, photo_id: int) -> None:
         )
 
 
-def reader_pairs(study: Study) -> list[tuple[int, int]]:
+def reader_pairs(study: Database) -> list[tuple[int, int]]:
     """The ids of readers who have painted the same photo blind, the lower first."""
     rows = study.rows(
         f"SELECT DISTINCT first_reader_id, second_reader_id FROM comparisons WHERE {_PAINTED_BLIND}"
@@ -115,7 +115,7 @@ def reader_pairs(study: Study) -> list[tuple[int, int]]:
 
 
 def load_comparisons(
-    study: Study, readers: tuple[int, int] | None = None, *, blind_only: bool = False
+    study: Database, readers: tuple[int, int] | None = None, *, blind_only: bool = False
 ) -> Comparisons:
     """For the photos that are not excluded: of all readers, or of two."""
     rows = study.rows(
@@ -136,7 +136,7 @@ def load_comparisons(
     )
 
 
-def diagnosis_pairs(study: Study, *, blind_only: bool = False) -> list[DiagnosisPair]:
+def diagnosis_pairs(study: Database, *, blind_only: bool = False) -> list[DiagnosisPair]:
     """Readers' latest diagnoses. Histology is a laboratory's finding, not an opinion, and is left out."""
     rows = study.rows(
         """WITH opinions AS (

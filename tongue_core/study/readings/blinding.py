@@ -12,25 +12,25 @@ from collections.abc import Collection
 
 from tongue_core.study.readings.agreement import OTHER_DIAGNOSES, OTHER_READINGS
 from tongue_core.study.readings.reading_log import Reading
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 from tongue_core.study.stored_answers import mark_shown
 
 _UNBLINDED = "unblinded_readers"
 _DIAGNOSED = "SELECT 1 FROM diagnoses AS said WHERE said.photo_id = photos.id AND said.standing"
 
 
-def reads_blind(study: Study, reader_id: int | None) -> bool:
+def reads_blind(study: Database, reader_id: int | None) -> bool:
     """With no reader, as in a command, the study's owner is asking, and nothing is hidden."""
     return reader_id is not None and reader_id not in study.setting(_UNBLINDED, [])
 
 
-def set_reads_blind(study: Study, reader_id: int, blind: bool) -> None:
+def set_reads_blind(study: Database, reader_id: int, blind: bool) -> None:
     with study.transaction():
         others = [each for each in study.setting(_UNBLINDED, []) if each != reader_id]
         study.set_setting(_UNBLINDED, others if blind else [*others, reader_id])
 
 
-def hidden_from(study: Study, reader_id: int | None, photo_ids: Collection[int]) -> set[int]:
+def hidden_from(study: Database, reader_id: int | None, photo_ids: Collection[int]) -> set[int]:
     """Call with the photos that are about to be shown. Of those given back, show only the picture."""
     hidden = set()
     if reader_id is not None and reads_blind(study, reader_id):
@@ -39,29 +39,29 @@ def hidden_from(study: Study, reader_id: int | None, photo_ids: Collection[int])
     return hidden
 
 
-def visible_sql(study: Study, reader_id: int | None) -> str:
+def visible_sql(study: Database, reader_id: int | None) -> str:
     """A condition on `photos`, so that a search or a filter finds nothing by what is hidden."""
     return f"NOT ({_unread_sql(reader_id)})" if reader_id and reads_blind(study, reader_id) else "1"
 
 
-def is_blind(study: Study, reading: Reading) -> bool:
+def is_blind(study: Database, reading: Reading) -> bool:
     """Whether this is a second reading under way. It is blind whatever its reader sees elsewhere."""
     return not reading.adjudication and bool(_unread(study, reading.reader_id, [reading.photo_id]))
 
 
-def reveal(study: Study, reader_id: int | None, photo_ids: Collection[int]) -> None:
+def reveal(study: Database, reader_id: int | None, photo_ids: Collection[int]) -> None:
     """Call before work that is all about others' readings, such as reviewing or adjudicating them."""
     if reader_id is not None:
         note_help(study, reader_id, _among(study, photo_ids, _unpainted_sql(reader_id)), OTHER_READINGS)
         note_help(study, reader_id, _among(study, photo_ids, _undiagnosed_sql(reader_id)), OTHER_DIAGNOSES)
 
 
-def has_seen_others(study: Study, reading: Reading) -> bool:
+def has_seen_others(study: Database, reading: Reading) -> bool:
     """Whether the reader was shown what others said of the photo before they had painted it."""
     return OTHER_READINGS in help_shown(study, reading.reader_id, reading.photo_id)
 
 
-def answers_allowed(study: Study, reader_id: int | None, photo_ids: Collection[int]) -> set[int]:
+def answers_allowed(study: Database, reader_id: int | None, photo_ids: Collection[int]) -> set[int]:
     """The photos whose models' answers may be shown unasked. They are recorded as shown.
 
     A reader who reads blind gets none for a hidden photo, nor for a test patient of any split.
@@ -75,14 +75,14 @@ def answers_allowed(study: Study, reader_id: int | None, photo_ids: Collection[i
     return allowed
 
 
-def note_answers_shown(study: Study, reader_id: int | None, photo_ids: Collection[int]) -> None:
+def note_answers_shown(study: Database, reader_id: int | None, photo_ids: Collection[int]) -> None:
     """Call before anyone sees a model's answer: what they then label is no longer blind to it."""
     mark_shown(study, photo_ids)
     if reader_id is not None:
         note_help(study, reader_id, photo_ids, "model")
 
 
-def note_help(study: Study, reader_id: int, photo_ids: Collection[int], source: str) -> None:
+def note_help(study: Database, reader_id: int, photo_ids: Collection[int], source: str) -> None:
     """Call before a reader sees a proposal: it counts as help even if they ignore it."""
     # Read first, so that looking again never waits for the write lock.
     if new := [one for one in photo_ids if source not in help_shown(study, reader_id, one)]:
@@ -93,14 +93,14 @@ def note_help(study: Study, reader_id: int, photo_ids: Collection[int], source: 
         )
 
 
-def help_shown(study: Study, reader_id: int, photo_id: int) -> set[str]:
+def help_shown(study: Database, reader_id: int, photo_id: int) -> set[str]:
     rows = study.rows(
         "SELECT source FROM help_shown WHERE photo_id = ? AND reader_id = ?", (photo_id, reader_id)
     )
     return {source for (source,) in rows}
 
 
-def _unread(study: Study, reader_id: int, photo_ids: Collection[int]) -> set[int]:
+def _unread(study: Database, reader_id: int, photo_ids: Collection[int]) -> set[int]:
     return _among(study, photo_ids, _unread_sql(reader_id))
 
 
@@ -123,7 +123,7 @@ def _undiagnosed_sql(reader_id: int) -> str:
         AND NOT EXISTS ({_DIAGNOSED} AND said.reader_id = {reader_id:d} AND NOT said.adjudication)"""
 
 
-def _among(study: Study, photo_ids: Collection[int], condition: str) -> set[int]:
+def _among(study: Database, photo_ids: Collection[int], condition: str) -> set[int]:
     rows = study.rows(
         f"SELECT id FROM photos WHERE id IN (SELECT value FROM json_each(?)) AND {condition}",
         (json.dumps(list(photo_ids)),),

@@ -9,8 +9,7 @@ from tongue_core.errors import TongueMapError
 from tongue_core.study.classes import known_class, merged_classes, set_classes, study_diagnoses
 from tongue_core.study.readings import reading_log, send_backs
 from tongue_core.study.readings.reading_log import Reading
-from tongue_core.study.storage.database import now
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database, now
 
 _OPINION = "(basis != 'histology')"
 
@@ -30,7 +29,7 @@ class Histology:
     """As 2025-03-31."""
 
 
-def merge_classes(study: Study, name: str, into: str) -> int:
+def merge_classes(study: Database, name: str, into: str) -> int:
     """Make two classes one, in every reading and all histology. Gives how many photos change class.
 
     The old diagnoses are kept as history, so that scores which were frozen on them stay as they are.
@@ -81,7 +80,13 @@ def merge_classes(study: Study, name: str, into: str) -> int:
 
 
 def add_diagnosis(
-    study: Study, photo_id: int, reader_id: int, diagnosis: str, basis: Basis, *, adjudication: bool = False
+    study: Database,
+    photo_id: int,
+    reader_id: int,
+    diagnosis: str,
+    basis: Basis,
+    *,
+    adjudication: bool = False,
 ) -> None:
     """Give a diagnosis that counts at once, as an import does. Paint that is a draft stays a draft."""
     if basis == Basis.HISTOLOGY:
@@ -94,7 +99,7 @@ def add_diagnosis(
         count_opinion(study, reading, opinion)
 
 
-def overrule(study: Study, photo_id: int, reader_id: int, diagnosis: str, basis: Basis) -> None:
+def overrule(study: Database, photo_id: int, reader_id: int, diagnosis: str, basis: Basis) -> None:
     """Set a photo's diagnosis outright. Over anything but the reader's own reading, it is an adjudication."""
     with study.transaction():
         leading = _leading_opinion(study, photo_id)
@@ -102,7 +107,7 @@ def overrule(study: Study, photo_id: int, reader_id: int, diagnosis: str, basis:
         add_diagnosis(study, photo_id, reader_id, diagnosis, basis, adjudication=over)
 
 
-def count_opinion(study: Study, reading: Reading, opinion: Opinion | None) -> None:
+def count_opinion(study: Database, reading: Reading, opinion: Opinion | None) -> None:
     """Make this the reading's finished diagnosis, or with None leave it without one."""
     with study.transaction():
         opinion = opinion and Opinion(known_class(study, opinion.diagnosis), opinion.basis)
@@ -122,17 +127,17 @@ def count_opinion(study: Study, reading: Reading, opinion: Opinion | None) -> No
         send_backs.answer(study, reading.photo_id, reading.answers_for, "screening")
 
 
-def own_diagnosis(study: Study, photo_id: int, reader_id: int) -> Opinion | None:
+def own_diagnosis(study: Database, photo_id: int, reader_id: int) -> Opinion | None:
     return reading_log.finished_opinion(study, Reading(photo_id, reader_id))
 
 
-def diagnosing_reading(study: Study, photo_id: int) -> Reading | None:
+def diagnosing_reading(study: Database, photo_id: int) -> Reading | None:
     """Whose diagnosis is the ground truth, unless there is histology."""
     leading = _leading_opinion(study, photo_id)
     return leading[1] if leading else None
 
 
-def keep_histology(study: Study, photo_id: int, histology: Histology | None, reader_id: int = 0) -> None:
+def keep_histology(study: Database, photo_id: int, histology: Histology | None, reader_id: int = 0) -> None:
     """Only for `lesions.histology`, which derives it. `reader_id` is whoever entered the biopsy."""
     with study.transaction():
         known, where = histology_of(study, photo_id), f"photo_id = ? AND standing AND NOT {_OPINION}"
@@ -149,7 +154,7 @@ def keep_histology(study: Study, photo_id: int, histology: Histology | None, rea
         _settle_ground_truth(study, photo_id)
 
 
-def histology_of(study: Study, photo_id: int) -> Histology | None:
+def histology_of(study: Database, photo_id: int) -> Histology | None:
     rows = study.rows(
         f"SELECT diagnosis, date FROM diagnoses WHERE photo_id = ? AND standing AND NOT {_OPINION}",
         (photo_id,),
@@ -157,7 +162,7 @@ def histology_of(study: Study, photo_id: int) -> Histology | None:
     return Histology(*rows[0]) if rows else None
 
 
-def _insert(study: Study, reading: Reading, opinion: Opinion, date: str | None = None) -> None:
+def _insert(study: Database, reading: Reading, opinion: Opinion, date: str | None = None) -> None:
     study.write(
         """INSERT INTO diagnoses (photo_id, reader_id, adjudication, diagnosis, basis, date, created_at)
            VALUES (?, ?, ?, ?, ?, ?, ?)""",
@@ -165,7 +170,7 @@ def _insert(study: Study, reading: Reading, opinion: Opinion, date: str | None =
     )
 
 
-def _leading_opinion(study: Study, photo_id: int) -> tuple[int, Reading] | None:
+def _leading_opinion(study: Database, photo_id: int) -> tuple[int, Reading] | None:
     """The latest adjudication's diagnosis, else that of the reader who diagnosed the photo first."""
     rows = study.rows(
         f"""SELECT id, reader_id, adjudication FROM diagnoses AS own
@@ -178,7 +183,7 @@ def _leading_opinion(study: Study, photo_id: int) -> tuple[int, Reading] | None:
     return (rows[0][0], Reading(photo_id, rows[0][1], bool(rows[0][2]))) if rows else None
 
 
-def _settle_ground_truth(study: Study, photo_id: int) -> None:
+def _settle_ground_truth(study: Database, photo_id: int) -> None:
     leading = _leading_opinion(study, photo_id)
     study.write(
         f"""UPDATE photos SET diagnosis_id = coalesce(

@@ -12,7 +12,7 @@ from tongue_core.study.photos.photo_records import Photo
 from tongue_core.study.readings import agreement, reading_log
 from tongue_core.study.readings.labelling import LAST_OUTLINE, has_painting, shows_mucosa
 from tongue_core.study.readings.reading_log import Reading
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 MUCH_UNPAINTED = 0.2
 """The share of the tongue from which finishing asks first."""
@@ -27,7 +27,7 @@ class Question:
 
 
 def next_question(
-    study: Study,
+    study: Database,
     reading: Reading,
     photo: Photo,
     answered: Collection[str],
@@ -60,7 +60,7 @@ def _no_tongue() -> None:
 
 
 def _questions(
-    study: Study, reading: Reading, photo: Photo, find_tongue: Callable[[], Mask | None], suggesting: bool
+    study: Database, reading: Reading, photo: Photo, find_tongue: Callable[[], Mask | None], suggesting: bool
 ) -> Iterator[Question]:
     log = reading_log.load_log(study, reading)
     painted = paint_small(log, (photo.height, photo.width))

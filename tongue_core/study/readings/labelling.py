@@ -23,7 +23,7 @@ from tongue_core.study.photos.photo_records import Photo, count_photos, get_phot
 from tongue_core.study.readings import blinding, diagnoses, reading_log, send_backs
 from tongue_core.study.readings.agreement import OTHER_DIAGNOSES, OTHER_READINGS
 from tongue_core.study.readings.reading_log import Reading, Revision
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 BOX_OUTLINE, LAST_OUTLINE = "box outline", "last outline"
 PROPOSALS = ("outline", "strokes", "model", BOX_OUTLINE, LAST_OUTLINE)
@@ -47,7 +47,7 @@ class Finished:
     """Says so, where the reading or a part of it did not change the ground truth."""
 
 
-def reading_to_open(study: Study, photo_id: int, reader_id: int) -> Reading:
+def reading_to_open(study: Database, photo_id: int, reader_id: int) -> Reading:
     """The reader's own reading, or their adjudication where that is what they would want to change."""
     own, adjudication = Reading(photo_id, reader_id), Reading(photo_id, reader_id, True)
     painter, diagnoser = _holders(study, photo_id)
@@ -62,7 +62,7 @@ def reading_to_open(study: Study, photo_id: int, reader_id: int) -> Reading:
     return adjudication if adjudicated and not blinding.is_blind(study, own) else own
 
 
-def save_edits(study: Study, reading: Reading, edits: Sequence[Edit], sha256: str | None = None) -> None:
+def save_edits(study: Database, reading: Reading, edits: Sequence[Edit], sha256: str | None = None) -> None:
     """Add to the log. Strokes from two tabs are all kept, but neither tab can undo the other's unseen.
 
     `sha256` is that of the picture on which the edits were made.
@@ -80,11 +80,11 @@ def save_edits(study: Study, reading: Reading, edits: Sequence[Edit], sha256: st
         reading_log.append(study, reading, log[known:])
 
 
-def own_revisions(study: Study, reading: Reading) -> list[Revision]:
+def own_revisions(study: Database, reading: Reading) -> list[Revision]:
     return [each for each in reading_log.list_revisions(study, reading.photo_id) if each.reading == reading]
 
 
-def restore(study: Study, reading: Reading, revision_id: int, uid: str) -> None:
+def restore(study: Database, reading: Reading, revision_id: int, uid: str) -> None:
     """Go back to an earlier revision's paint and lesions, as a step that can be undone."""
     if revision_id not in [revision.id for revision in own_revisions(study, reading)]:
         raise TongueMapError("That revision is not one of this reading's: choose another.")
@@ -93,12 +93,12 @@ def restore(study: Study, reading: Reading, revision_id: int, uid: str) -> None:
     )
 
 
-def sent_back_comments(study: Study, reading: Reading) -> list[send_backs.SendBack]:
+def sent_back_comments(study: Database, reading: Reading) -> list[send_backs.SendBack]:
     waiting = send_backs.waiting_for(study, reading.reader_id)
     return [each for each in waiting if each.photo_id == reading.photo_id]
 
 
-def model_helps_by_default(study: Study, reading: Reading, photo: Photo) -> bool:
+def model_helps_by_default(study: Database, reading: Reading, photo: Photo) -> bool:
     """Not for a test patient of any split, nor where a model may have learned what another reader said."""
     subsets = {
         subset for (subset,) in study.rows("SELECT side FROM sides WHERE patient_id = ?", (photo.patient_id,))
@@ -112,7 +112,7 @@ def model_helps_by_default(study: Study, reading: Reading, photo: Photo) -> bool
     )
 
 
-def is_second_reading(study: Study, reading: Reading) -> bool:
+def is_second_reading(study: Database, reading: Reading) -> bool:
     """Whether another reader has painted or diagnosed the photo, and this one has finished no reading."""
     return blinding.is_blind(study, reading) and any(_holders(study, reading.photo_id))
 
@@ -122,7 +122,7 @@ def shows_mucosa(painted: Mask) -> bool:
     return bool(np.any((painted != Label.UNPAINTED) & (painted != Label.OTHER)))
 
 
-def has_painting(study: Study, reading: Reading, photo: Photo, log: list[Entry]) -> bool:
+def has_painting(study: Database, reading: Reading, photo: Photo, log: list[Entry]) -> bool:
     """Whether finishing would give a painting, and not a diagnosis alone.
 
     Paint that was all erased again is none. But to erase a finished painting says that it was wrong.
@@ -133,11 +133,11 @@ def has_painting(study: Study, reading: Reading, photo: Photo, log: list[Entry])
     return bool(corrects) or shows_mucosa(paint(log, (photo.height, photo.width)))
 
 
-def note_help(study: Study, reading: Reading, source: str) -> None:
+def note_help(study: Database, reading: Reading, source: str) -> None:
     blinding.note_help(study, reading.reader_id, [reading.photo_id], source)
 
 
-def check_seen(study: Study, reading: Reading, entries_seen: int, excluded_seen: str | None) -> None:
+def check_seen(study: Database, reading: Reading, entries_seen: int, excluded_seen: str | None) -> None:
     """Refuse to finish what the reader's tab has not shown."""
     if reading_log.log_length(study, reading) != entries_seen:
         raise TongueMapError("This reading was changed in another tab: look it over, then finish again.")
@@ -147,7 +147,9 @@ def check_seen(study: Study, reading: Reading, entries_seen: int, excluded_seen:
         )
 
 
-def conclude(study: Study, reading: Reading, entries_seen: int, excluded_seen: str | None = None) -> Finished:
+def conclude(
+    study: Database, reading: Reading, entries_seen: int, excluded_seen: str | None = None
+) -> Finished:
     """Finish the reading as the reader sees it: paint, lesions and diagnosis together, or none of them.
 
     A part that has not changed is not stored again, so that no model or score turns stale.
@@ -196,7 +198,7 @@ def conclude(study: Study, reading: Reading, entries_seen: int, excluded_seen: s
         return Finished(painted, news, _caveat(study, reading, before, repainted, rediagnosed))
 
 
-def why_outranked(study: Study, reading: Reading) -> str | None:
+def why_outranked(study: Database, reading: Reading) -> str | None:
     """Says where only an adjudication could change the ground truth, as far as the reader may know."""
     if is_second_reading(study, reading):
         if blinding.has_seen_others(study, reading):
@@ -211,7 +213,7 @@ def why_outranked(study: Study, reading: Reading) -> str | None:
     return " ".join(said) or None
 
 
-def adjudicated_diagnosis(study: Study, reading: Reading) -> str | None:
+def adjudicated_diagnosis(study: Database, reading: Reading) -> str | None:
     """Says what an adjudication has made the photo's diagnosis, and who did, unless the reader is blind."""
     holder = diagnoses.diagnosing_reading(study, reading.photo_id)
     if not (holder and holder.adjudication) or blinding.is_blind(study, reading):
@@ -234,7 +236,7 @@ def _news(photo: Photo, painted: bool, opinion: Opinion | None, rediagnosed: boo
     return f"{photo.study_id} {outcome}." + (" The reviewer has your answer." if answered else "")
 
 
-def _outranked_parts(study: Study, reading: Reading) -> dict[str, str]:
+def _outranked_parts(study: Database, reading: Reading) -> dict[str, str]:
     """For "painting" and "diagnosis": what stays the ground truth, however this reading is changed."""
     outranked = {}
     for part, holder in zip(("painting", "diagnosis"), _holders(study, reading.photo_id), strict=True):
@@ -246,7 +248,9 @@ def _outranked_parts(study: Study, reading: Reading) -> dict[str, str]:
     return outranked
 
 
-def _caveat(study: Study, reading: Reading, before: Photo, repainted: bool, rediagnosed: bool) -> str | None:
+def _caveat(
+    study: Database, reading: Reading, before: Photo, repainted: bool, rediagnosed: bool
+) -> str | None:
     changed = {"painting": repainted, "diagnosis": rediagnosed}
     kept = {part: by for part, by in _outranked_parts(study, reading).items() if changed[part]}
     after = get_photo(study, before.id)
@@ -260,7 +264,7 @@ def _caveat(study: Study, reading: Reading, before: Photo, repainted: bool, redi
     return " ".join(f"The ground truth's {part} is still {by}." for part, by in kept.items()) or None
 
 
-def _holders(study: Study, photo_id: int) -> tuple[Reading | None, Reading | None]:
+def _holders(study: Database, photo_id: int) -> tuple[Reading | None, Reading | None]:
     return reading_log.painting_reading(study, photo_id), diagnoses.diagnosing_reading(study, photo_id)
 
 

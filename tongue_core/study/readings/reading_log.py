@@ -25,8 +25,7 @@ from tongue_core.domain.readings.strokes import (
 )
 from tongue_core.errors import TongueMapError
 from tongue_core.study.readings import agreement, send_backs
-from tongue_core.study.storage.database import now
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database, now
 
 AGREED, REOPENED = "agreed", "reopened"
 """The sources of the masks that an adjudication starts from. They are nobody's work, and make no draft."""
@@ -61,7 +60,7 @@ class Revision:
     created_at: str
 
 
-def load_log(study: Study, reading: Reading, start: int = 0) -> list[Entry]:
+def load_log(study: Database, reading: Reading, start: int = 0) -> list[Entry]:
     """Without the first `start` entries."""
     rows = study.rows(
         f"SELECT uid, entry, mask FROM log WHERE reading_id = {_READING} AND position > ? ORDER BY position",
@@ -70,22 +69,24 @@ def load_log(study: Study, reading: Reading, start: int = 0) -> list[Entry]:
     return [_parse_entry(*row) for row in rows]
 
 
-def log_length(study: Study, reading: Reading) -> int:
+def log_length(study: Database, reading: Reading) -> int:
     return study.value(f"SELECT count(*) FROM log WHERE reading_id = {_READING}", reading.key)
 
 
-def is_draft(study: Study, reading: Reading) -> bool:
+def is_draft(study: Database, reading: Reading) -> bool:
     """Whether the reading differs from what its reader last finished."""
     return bool(study.value(f"SELECT draft FROM readings WHERE id = {_READING}", reading.key))
 
 
-def is_finished(study: Study, reading: Reading) -> bool:
+def is_finished(study: Database, reading: Reading) -> bool:
     """Whether it has been finished, and not changed since."""
     painted = _latest_revision(study, reading)
     return bool(painted or finished_opinion(study, reading)) and not is_draft(study, reading)
 
 
-def painting_changed(study: Study, reading: Reading, log: list[Entry], ignored: Sequence[str] = ()) -> bool:
+def painting_changed(
+    study: Database, reading: Reading, log: list[Entry], ignored: Sequence[str] = ()
+) -> bool:
     """Whether the log paints or marks otherwise than its last revision, but for the `ignored` sources."""
     finished = study.value(f"SELECT max(position) FROM revisions WHERE reading_id = {_READING}", reading.key)
     current, earlier = (
@@ -95,7 +96,7 @@ def painting_changed(study: Study, reading: Reading, log: list[Entry], ignored: 
     return current != earlier
 
 
-def finished_opinion(study: Study, reading: Reading) -> Opinion | None:
+def finished_opinion(study: Database, reading: Reading) -> Opinion | None:
     """The reading's diagnosis as it counts. A draft may say otherwise."""
     rows = study.rows(
         """SELECT diagnosis, basis FROM diagnoses WHERE photo_id = ? AND reader_id = ? AND adjudication = ?
@@ -105,7 +106,7 @@ def finished_opinion(study: Study, reading: Reading) -> Opinion | None:
     return Opinion(*rows[0]) if rows else None
 
 
-def update_draft(study: Study, reading: Reading) -> None:
+def update_draft(study: Database, reading: Reading) -> None:
     """Call after changing the log, or what is finished of it."""
     log = load_log(study, reading)
     repainted = painting_changed(study, reading, log, (AGREED, REOPENED))
@@ -113,7 +114,7 @@ def update_draft(study: Study, reading: Reading) -> None:
     study.write(f"UPDATE readings SET draft = ? WHERE id = {_READING}", (draft, *reading.key))
 
 
-def append(study: Study, reading: Reading, entries: Sequence[Entry]) -> int:
+def append(study: Database, reading: Reading, entries: Sequence[Entry]) -> int:
     """Save entries for good and give the log's length. An entry that is sent again is kept once."""
     with study.transaction() as db:
         for entry in entries:
@@ -131,7 +132,7 @@ def append(study: Study, reading: Reading, entries: Sequence[Entry]) -> int:
 
 
 def finish(
-    study: Study,
+    study: Database,
     reading: Reading,
     *,
     help_had: Sequence[str] = (),
@@ -171,7 +172,7 @@ def finish(
 
 
 def save_mask(
-    study: Study,
+    study: Database,
     reading: Reading,
     mask: Mask,
     source: str,
@@ -207,7 +208,7 @@ def save_mask(
 
 
 def has_had(
-    study: Study, reading: Reading, mask: Mask, *, boxes: Sequence[Box] = (), marks: Sequence[Mark] = ()
+    study: Database, reading: Reading, mask: Mask, *, boxes: Sequence[Box] = (), marks: Sequence[Mark] = ()
 ) -> bool:
     """Whether `save_mask` would change nothing, so that importing again undoes no later correction."""
     if not (log := load_log(study, reading)):
@@ -217,11 +218,11 @@ def has_had(
     return ((*boxes,), (*marks,)) in said if boxes or marks else bool(said)
 
 
-def count_revisions(study: Study) -> int:
+def count_revisions(study: Database) -> int:
     return study.value("SELECT count(*) FROM revisions")
 
 
-def list_revisions(study: Study, photo_id: int) -> list[Revision]:
+def list_revisions(study: Database, photo_id: int) -> list[Revision]:
     """Every reader's, oldest first."""
     return [
         Revision(
@@ -241,7 +242,7 @@ def list_revisions(study: Study, photo_id: int) -> list[Revision]:
     ]
 
 
-def painting_reading(study: Study, photo_id: int) -> Reading | None:
+def painting_reading(study: Database, photo_id: int) -> Reading | None:
     """Whose painting is the ground truth."""
     rows = study.rows(
         """SELECT reader_id, adjudication FROM photos JOIN revisions ON revisions.id = revision_id
@@ -251,7 +252,7 @@ def painting_reading(study: Study, photo_id: int) -> Reading | None:
     return Reading(photo_id, rows[0][0], bool(rows[0][1])) if rows else None
 
 
-def load_mask(study: Study, revision_id: int) -> Mask:
+def load_mask(study: Database, revision_id: int) -> Mask:
     """A revision's labels in the photo's own pixels. For the ground truth, pass `Photo.revision_id`.
 
     Its boxes are filled blue. A mask with no green marks lesions only, and says nothing of the rest.
@@ -259,12 +260,12 @@ def load_mask(study: Study, revision_id: int) -> Mask:
     return decode_mask(_revision_value(study, revision_id, "mask"))
 
 
-def load_boxes(study: Study, revision_id: int) -> tuple[Box, ...]:
+def load_boxes(study: Database, revision_id: int) -> tuple[Box, ...]:
     """The blue parts of a revision that are only boxes."""
     return _parse_boxes(_revision_value(study, revision_id, "boxes"))
 
 
-def keys_and_boxes(study: Study, revision_ids: Sequence[int]) -> dict[int, tuple[str, tuple[Box, ...]]]:
+def keys_and_boxes(study: Database, revision_ids: Sequence[int]) -> dict[int, tuple[str, tuple[Box, ...]]]:
     """For many revisions at once: a key that no other revision has, and `load_boxes`."""
     rows = study.rows(
         "SELECT id, uid, boxes FROM revisions WHERE id IN (SELECT value FROM json_each(?))",
@@ -275,7 +276,7 @@ def keys_and_boxes(study: Study, revision_ids: Sequence[int]) -> dict[int, tuple
     }
 
 
-def load_marks(study: Study, revision_id: int) -> tuple[Mark, ...]:
+def load_marks(study: Database, revision_id: int) -> tuple[Mark, ...]:
     """Oldest first. Each lies on a blue pixel of the revision's mask."""
     rows = study.rows(
         "SELECT key, x, y, details FROM marks WHERE revision_id = ? ORDER BY rowid", (revision_id,)
@@ -283,13 +284,13 @@ def load_marks(study: Study, revision_id: int) -> tuple[Mark, ...]:
     return tuple(Mark(key, x, y, json.loads(details)) for key, x, y, details in rows)
 
 
-def revision_entry(study: Study, revision_id: int, source: str) -> Entry:
+def revision_entry(study: Database, revision_id: int, source: str) -> Entry:
     """An entry that lays down a revision's paint, boxes and marks."""
     entry = mask_entry(Action.REPLACE, load_mask(study, revision_id), source)
     return replace(entry, boxes=load_boxes(study, revision_id), marks=load_marks(study, revision_id))
 
 
-def crop_readings(study: Study, photo_id: int, top: int, left: int, bottom: int, right: int) -> None:
+def crop_readings(study: Database, photo_id: int, top: int, left: int, bottom: int, right: int) -> None:
     """Crop every log and revision of a photo. Call it before the photo's own size is changed."""
     shape = _photo_shape(study, photo_id)
 
@@ -316,7 +317,7 @@ def crop_readings(study: Study, photo_id: int, top: int, left: int, bottom: int,
         agreement.compare_readers(study, photo_id)
 
 
-def forget_notes(study: Study, photo_id: int) -> None:
+def forget_notes(study: Database, photo_id: int) -> None:
     """Take the lesions' notes out of every log and revision of a photo, undone steps included."""
     with study.transaction():
         _rewrite_logs(study, photo_id, lambda one: replace(one, marks=(*map(Mark.without_note, one.marks),)))
@@ -328,7 +329,7 @@ def forget_notes(study: Study, photo_id: int) -> None:
                 )
 
 
-def _rewrite_logs(study: Study, photo_id: int, change: Callable[[Entry], Entry]) -> dict[int, list[Entry]]:
+def _rewrite_logs(study: Database, photo_id: int, change: Callable[[Entry], Entry]) -> dict[int, list[Entry]]:
     """Gives each of the photo's logs as it now is, by its reading's id."""
     logs = {}
     with study.transaction() as db:
@@ -343,24 +344,24 @@ def _rewrite_logs(study: Study, photo_id: int, change: Callable[[Entry], Entry])
     return logs
 
 
-def _latest_revision(study: Study, reading: Reading) -> int | None:
+def _latest_revision(study: Database, reading: Reading) -> int | None:
     return study.value(f"SELECT max(id) FROM revisions WHERE reading_id = {_READING}", reading.key)
 
 
-def _photo_shape(study: Study, photo_id: int) -> tuple[int, int]:
+def _photo_shape(study: Database, photo_id: int) -> tuple[int, int]:
     for height, width in study.rows("SELECT height, width FROM photos WHERE id = ?", (photo_id,)):
         return height, width
     raise TongueMapError("That photo is no longer in the study: choose another.")
 
 
-def _revision_value(study: Study, revision_id: int, column: str) -> bytes:
+def _revision_value(study: Database, revision_id: int, column: str) -> bytes:
     value = study.value(f"SELECT {column} FROM revisions WHERE id = ?", (revision_id,))
     if value is None:
         raise TongueMapError("That reading is no longer in the study: start again from the current photos.")
     return value
 
 
-def _store_lesions(study: Study, revision_id: int, log: list[Entry], mask: Mask) -> None:
+def _store_lesions(study: Database, revision_id: int, log: list[Entry], mask: Mask) -> None:
     study.write(
         "UPDATE revisions SET boxes = ? WHERE id = ?", (json.dumps(standing_boxes(log, mask)), revision_id)
     )
@@ -398,7 +399,7 @@ def _parse_entry(uid: str, text: str, mask_png: bytes | None) -> Entry:
     )
 
 
-def _ground_truth(study: Study, photo_id: int) -> int:
+def _ground_truth(study: Database, photo_id: int) -> int:
     """The latest adjudication, else the latest revision by the reader who finished first."""
     revisions = list_revisions(study, photo_id)
     adjudicated = [revision for revision in revisions if revision.reading.adjudication]

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from tongue_core.study.storage.database import now
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database, now
 
 _OPEN = "photo_id = ? AND kind = ? AND answered_at IS NULL"
 
@@ -24,7 +23,7 @@ class Fate:
     answered_at: str | None
 
 
-def send_back(study: Study, photo_id: int, reader_id: int, kind: str, comment: str) -> None:
+def send_back(study: Database, photo_id: int, reader_id: int, kind: str, comment: str) -> None:
     """A photo is with one reader at a time, so this takes it from any other, with the earlier comments."""
     with study.transaction():
         study.write(f"UPDATE send_backs SET reader_id = ? WHERE {_OPEN}", (reader_id, photo_id, kind))
@@ -39,12 +38,12 @@ def send_back(study: Study, photo_id: int, reader_id: int, kind: str, comment: s
             )
 
 
-def take_back(study: Study, photo_id: int, kind: str) -> None:
+def take_back(study: Database, photo_id: int, kind: str) -> None:
     """For when no reviewer disputes the label any more. Nobody has answered, so no trace is kept."""
     study.write(f"DELETE FROM send_backs WHERE {_OPEN}", (photo_id, kind))
 
 
-def last_fate(study: Study, photo_id: int, kind: str) -> Fate | None:
+def last_fate(study: Database, photo_id: int, kind: str) -> Fate | None:
     rows = study.rows(
         """SELECT name, answered_at FROM send_backs JOIN readers ON readers.id = reader_id
            WHERE photo_id = ? AND kind = ? ORDER BY send_backs.id DESC LIMIT 1""",
@@ -53,7 +52,7 @@ def last_fate(study: Study, photo_id: int, kind: str) -> Fate | None:
     return Fate(*rows[0]) if rows else None
 
 
-def waiting_for(study: Study, reader_id: int) -> list[SendBack]:
+def waiting_for(study: Database, reader_id: int) -> list[SendBack]:
     rows = study.rows(
         "SELECT photo_id, kind, comment FROM send_backs WHERE reader_id = ? AND answered_at IS NULL",
         (reader_id,),
@@ -61,7 +60,7 @@ def waiting_for(study: Study, reader_id: int) -> list[SendBack]:
     return [SendBack(*row) for row in rows]
 
 
-def waiting_counts(study: Study) -> dict[str, int]:
+def waiting_counts(study: Database) -> dict[str, int]:
     """How many photos wait for each reader, by name."""
     rows = study.rows(
         """SELECT readers.name, count(DISTINCT photo_id) FROM send_backs
@@ -71,7 +70,7 @@ def waiting_counts(study: Study) -> dict[str, int]:
     return dict(map(tuple, rows))
 
 
-def answer(study: Study, photo_id: int, reader_id: int | None, kind: str) -> None:
+def answer(study: Database, photo_id: int, reader_id: int | None, kind: str) -> None:
     """Close what was sent back to this reader. An adjudication passes None and closes it for all."""
     study.write(
         """UPDATE send_backs SET answered_at = ?

@@ -10,7 +10,7 @@ from tongue_core.domain.arrays import Array
 from tongue_core.errors import TongueMapError
 from tongue_core.study.models import Kind, Model
 from tongue_core.study.patients.people import Reader, get_reader
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class StoredAnalysis:
     """JSON for each row, in the layout of the study's format."""
 
 
-def save_analysis(study: Study, analysis: StoredAnalysis) -> None:
+def save_analysis(study: Database, analysis: StoredAnalysis) -> None:
     with study.transaction() as db:
         if not analysis.name or study.rows("SELECT 1 FROM analyses WHERE name = ?", (analysis.name,)):
             raise TongueMapError("A frozen analysis needs a name that no other has: type a new one.")
@@ -54,12 +54,12 @@ def save_analysis(study: Study, analysis: StoredAnalysis) -> None:
         )
 
 
-def analysis_names(study: Study) -> list[str]:
+def analysis_names(study: Database) -> list[str]:
     """Newest first."""
     return [name for (name,) in study.rows("SELECT name FROM analyses ORDER BY id DESC")]
 
 
-def stored_analysis(study: Study, name: str) -> StoredAnalysis:
+def stored_analysis(study: Database, name: str) -> StoredAnalysis:
     found = study.rows("SELECT * FROM analyses WHERE name = ?", (name,))
     if not found:
         known = ", ".join(analysis_names(study))

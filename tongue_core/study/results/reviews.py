@@ -10,8 +10,7 @@ from tongue_core.study.patients.people import Reader, get_reader
 from tongue_core.study.photos.photo_records import get_photo
 from tongue_core.study.readings import send_backs
 from tongue_core.study.results.provenance import IMPORTED, author_of
-from tongue_core.study.storage.database import now
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database, now
 
 
 class Verdict(StrEnum):
@@ -34,14 +33,14 @@ class Review:
     created_at: str
 
 
-def default_recipient(study: Study, kind: Kind, truth_id: int, reviewer_id: int) -> Reader:
+def default_recipient(study: Database, kind: Kind, truth_id: int, reviewer_id: int) -> Reader:
     """Who should look again at a wrong label: its author, or for an imported label the reviewer."""
     author = author_of(study, kind, truth_id)
     return get_reader(study, reviewer_id) if author.name == IMPORTED else author
 
 
 def add_review(
-    study: Study,
+    study: Database,
     photo_id: int,
     reviewer_id: int,
     kind: Kind,
@@ -87,7 +86,7 @@ def add_review(
         return True
 
 
-def about_send_back(study: Study, photo_id: int, kind: Kind) -> str | None:
+def about_send_back(study: Database, photo_id: int, kind: Kind) -> str | None:
     """Says whom the photo is with, or that they have let the disputed label stand."""
     fate, truth_id = send_backs.last_fate(study, photo_id, kind), kind.truth_of(get_photo(study, photo_id))
     if fate is None or truth_id is None:
@@ -98,7 +97,7 @@ def about_send_back(study: Study, photo_id: int, kind: Kind) -> str | None:
     return f"{answered}: the label stands." if _disputed(study, photo_id, kind, truth_id) else f"{answered}."
 
 
-def list_reviews(study: Study, photo_id: int | None = None) -> list[Review]:
+def list_reviews(study: Database, photo_id: int | None = None) -> list[Review]:
     """Oldest first, for one photo or for all."""
     rows = study.rows(
         f"""SELECT uid, photo_id, reviewer_id, kind, model_id, truth_id, verdict, comment, created_at
@@ -109,7 +108,7 @@ def list_reviews(study: Study, photo_id: int | None = None) -> list[Review]:
 
 
 def last_verdicts(
-    study: Study, model: Model, reviewer_id: int | None = None
+    study: Database, model: Model, reviewer_id: int | None = None
 ) -> dict[int, tuple[int, Verdict]]:
     """By photo: the ground truth that was last judged against this model, by anyone or by one reviewer."""
     rows = study.rows(
@@ -120,7 +119,7 @@ def last_verdicts(
     return {photo_id: (truth_id, Verdict(verdict)) for photo_id, truth_id, verdict in rows}
 
 
-def _says_nothing_new(study: Study, judged: tuple[object, ...], comment: str) -> bool:
+def _says_nothing_new(study: Database, judged: tuple[object, ...], comment: str) -> bool:
     """Whether this repeats the reviewer's last word on the photo, as a double click does."""
     last = study.rows(
         """SELECT photo_id, reviewer_id, kind, model_id, truth_id, verdict, comment FROM reviews
@@ -130,7 +129,7 @@ def _says_nothing_new(study: Study, judged: tuple[object, ...], comment: str) ->
     return bool(last) and tuple(last[0][:-1]) == judged and comment in ("", last[0]["comment"])
 
 
-def _disputed(study: Study, photo_id: int, kind: Kind, truth_id: int) -> bool:
+def _disputed(study: Database, photo_id: int, kind: Kind, truth_id: int) -> bool:
     last_words = {
         review.reviewer_id: review.verdict
         for review in list_reviews(study, photo_id)

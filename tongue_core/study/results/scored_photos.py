@@ -10,7 +10,7 @@ from tongue_core.domain.arrays import Array
 from tongue_core.study.classes import diagnosed_healthy
 from tongue_core.study.models import Model, learned_here, seen_patients
 from tongue_core.study.photos.conditions import COPY_ACROSS_SPLIT
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 from tongue_core.study.stored_answers import held_out
 
 # Merging patients or reassigning a photo can put one patient in two folds, each of which saw the other.
@@ -20,18 +20,18 @@ _IN_ONE_FOLD = """photos.patient_id NOT IN (
         GROUP BY photos.patient_id HAVING count(DISTINCT 2 * fold + validation) > 1)"""
 
 
-def training_rows(study: Study, model: Model) -> Array:
+def training_rows(study: Database, model: Model) -> Array:
     """The training patients' photos that have an answer from a fit that never saw their patient."""
     answered = f"AND {held_out(model).sql} AND {_IN_ONE_FOLD}" if learned_here(study, model) else ""
     return _rows(study, model, f"side != 'test' AND excluded IS NULL {answered}")
 
 
-def current_test_rows(study: Study, model: Model) -> Array:
+def current_test_rows(study: Database, model: Model) -> Array:
     """The test photos, with today's labels and exclusions."""
     return _unseen(study, model, _rows(study, model, "side = 'test' AND excluded IS NULL"))
 
 
-def blind_test_rows(study: Study, model: Model) -> Array:
+def blind_test_rows(study: Database, model: Model) -> Array:
     """The test photos, with each label and exclusion as it stood before an answer was shown or scored."""
     column = model.kind.truth_column
     truth = f"""CASE WHEN blind.photo_id THEN blind.truth_id
@@ -44,7 +44,7 @@ def blind_test_rows(study: Study, model: Model) -> Array:
     return _unseen(study, model, _rows(study, model, where, truth, joins))
 
 
-def marks_on_healthy(study: Study, model: Model) -> tuple[int, int]:
+def marks_on_healthy(study: Database, model: Model) -> tuple[int, int]:
     """How many unpainted training photos that are diagnosed normal got a lesion out of fold, of how many."""
     healthy = diagnosed_healthy(study)
     marked, photos = study.rows(
@@ -59,7 +59,7 @@ def marks_on_healthy(study: Study, model: Model) -> tuple[int, int]:
     return int(marked), photos
 
 
-def study_state(study: Study) -> int:
+def study_state(study: Database) -> int:
     """A number that changes with anything that a score depends on, to key caches."""
     row = study.rows(
         """SELECT group_concat(printf('%d %d %d %d %.8s %s %s', id, patient_id, revision_id, diagnosis_id,
@@ -75,7 +75,7 @@ def study_state(study: Study) -> int:
     return hash(tuple(row))
 
 
-def _rows(study: Study, model: Model, where: str, truth: str = "", joins: str = "") -> Array:
+def _rows(study: Database, model: Model, where: str, truth: str = "", joins: str = "") -> Array:
     found = study.rows(
         f"""SELECT photos.id, photos.patient_id, {truth or f"photos.{model.kind.truth_column}"} AS truth
             FROM photos JOIN sides ON sides.patient_id = photos.patient_id AND split = :split {joins}
@@ -85,5 +85,5 @@ def _rows(study: Study, model: Model, where: str, truth: str = "", joins: str = 
     return np.array([tuple(row) for row in found], np.int64).reshape(-1, 3)
 
 
-def _unseen(study: Study, model: Model, rows: Array) -> Array:
+def _unseen(study: Database, model: Model, rows: Array) -> Array:
     return rows[~np.isin(rows[:, 1], list(seen_patients(study, model)))]

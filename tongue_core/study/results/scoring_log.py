@@ -12,8 +12,7 @@ from tongue_core.study.models import Model
 from tongue_core.study.results.answers_seen import count_answers_seen
 from tongue_core.study.results.scored_photos import blind_test_rows, current_test_rows, study_state
 from tongue_core.study.splits.subsets import fix_subsets
-from tongue_core.study.storage.database import now
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database, now
 
 REPORT = "report"
 """The purpose of a scoring that a report asked for."""
@@ -41,7 +40,7 @@ class Scorings:
         )
 
 
-def scorings_of(study: Study, model: Model) -> Scorings:
+def scorings_of(study: Database, model: Model) -> Scorings:
     rows = study.rows(
         "SELECT * FROM scorings WHERE kind = ? AND split = ? ORDER BY id", (model.kind, model.split)
     )
@@ -52,15 +51,15 @@ def scorings_of(study: Study, model: Model) -> Scorings:
     )
 
 
-def scored_model_ids(study: Study) -> set[int]:
+def scored_model_ids(study: Database) -> set[int]:
     return {model_id for (model_id,) in study.rows("SELECT model_id FROM scorings")}
 
 
-def has_test_photos(study: Study, model: Model) -> bool:
+def has_test_photos(study: Database, model: Model) -> bool:
     return bool(len(current_test_rows(study, model)) or len(blind_test_rows(study, model)))
 
 
-def log_scoring(study: Study, model: Model, purpose: str) -> None:
+def log_scoring(study: Database, model: Model, purpose: str) -> None:
     """From here on, a change to these photos' labels alters only the corrected score.
 
     A report of results that are already in the log only looks at them again, and is not counted.
@@ -89,7 +88,7 @@ def log_scoring(study: Study, model: Model, purpose: str) -> None:
 
 
 @lru_cache(maxsize=8)
-def _fingerprint(study: Study, model: Model, _state: int) -> str:
+def _fingerprint(study: Database, model: Model, _state: int) -> str:
     """It changes with the photos that are tested, and not with a corrected label."""
     blind = blind_test_rows(study, model)
     photos = np.union1d(blind[:, 0], current_test_rows(study, model)[:, 0])

@@ -10,7 +10,7 @@ from tongue_core.study.readings.agreement import REVIEW
 from tongue_core.study.readings.diagnoses import Basis
 from tongue_core.study.results import reviews
 from tongue_core.study.sharing.returned_work import Diagnosis, Judgement, Painting, Piece
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 SENDER = "Sending study"
 """Whose the ground truth is, in a package for review."""
@@ -26,36 +26,36 @@ class Received:
     photos: list[int]
 
 
-def received_package(study: Study) -> Received | None:
+def received_package(study: Database) -> Received | None:
     stored = study.setting("package")
     return Received(**stored) if stored else None
 
 
-def set_received(study: Study, received: Received) -> None:
+def set_received(study: Database, received: Received) -> None:
     study.set_setting("package", asdict(received))
 
 
-def number_next_photo(study: Study, photo_id: int) -> None:
+def number_next_photo(study: Database, photo_id: int) -> None:
     """So that a photo keeps the study id that it has in the sending study."""
     with study.transaction() as db:
         db.execute("DELETE FROM sqlite_sequence WHERE name = 'photos'")
         db.execute("INSERT INTO sqlite_sequence VALUES ('photos', ?)", (photo_id - 1,))
 
 
-def count_drafts(study: Study) -> int:
+def count_drafts(study: Database) -> int:
     return study.value("SELECT count(*) FROM readings WHERE draft")
 
 
-def has_unsent_work(study: Study) -> bool:
+def has_unsent_work(study: Database) -> bool:
     return _work_done(study) != study.setting("work_packed", [0] * 3)
 
 
-def note_work_packed(study: Study) -> None:
+def note_work_packed(study: Database) -> None:
     if not study.read_only:
         study.set_setting("work_packed", _work_done(study))
 
 
-def finished_work(study: Study, photo_id: int, received: Received) -> list[Piece]:
+def finished_work(study: Database, photo_id: int, received: Received) -> list[Piece]:
     """All that was finished here on one photo, oldest first."""
     names = {reader.id: reader.name for reader in list_readers(study)}
     pieces: list[Piece] = [
@@ -79,7 +79,7 @@ def finished_work(study: Study, photo_id: int, received: Received) -> list[Piece
     return [piece for piece in pieces if piece.reader != SENDER]
 
 
-def _diagnoses(study: Study, photo_id: int, copy: str) -> Iterator[Diagnosis]:
+def _diagnoses(study: Database, photo_id: int, copy: str) -> Iterator[Diagnosis]:
     """What was taken back goes too, so that an earlier file, merged late, cannot bring it back."""
     for row in study.rows(
         """SELECT diagnoses.*, name,
@@ -94,7 +94,7 @@ def _diagnoses(study: Study, photo_id: int, copy: str) -> Iterator[Diagnosis]:
             yield Diagnosis(f"{uid} cleared", row["name"], None, basis, None, bool(row["cleared"]))
 
 
-def _work_done(study: Study) -> list[int]:
+def _work_done(study: Database) -> list[int]:
     """Numbers that change with each revision, diagnosis or verdict made here."""
     (row,) = study.rows(
         """WITH own AS (SELECT id FROM readers WHERE name != ?) SELECT

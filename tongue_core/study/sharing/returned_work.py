@@ -18,7 +18,7 @@ from tongue_core.study.readings import diagnoses, reading_log
 from tongue_core.study.readings.diagnoses import Basis
 from tongue_core.study.readings.reading_log import Reading
 from tongue_core.study.results import reviews
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 SOURCE = "package"
 
@@ -82,7 +82,7 @@ class SentPhoto:
     model_id: int | None
 
 
-def sent_photos(study: Study, package_uid: str) -> dict[int, SentPhoto] | None:
+def sent_photos(study: Database, package_uid: str) -> dict[int, SentPhoto] | None:
     """Those of a package that are still in the study. None if the study sent no such package."""
     if not study.rows("SELECT 1 FROM packages WHERE uid = ?", (package_uid,)):
         return None
@@ -94,7 +94,9 @@ def sent_photos(study: Study, package_uid: str) -> dict[int, SentPhoto] | None:
     return {row[0]: SentPhoto(*row) for row in rows}
 
 
-def merge_piece(study: Study, sent: SentPhoto, piece: Piece, load_mask: Callable[[Photo], Mask]) -> Outcome:
+def merge_piece(
+    study: Database, sent: SentPhoto, piece: Piece, load_mask: Callable[[Photo], Mask]
+) -> Outcome:
     """Add one piece, once. Nothing that was done here is overwritten."""
     with study.transaction():
         photo = get_photo(study, sent.photo_id)
@@ -119,7 +121,7 @@ def merge_piece(study: Study, sent: SentPhoto, piece: Piece, load_mask: Callable
         return Outcome.SUPERSEDED if what == Outcome.SUPERSEDED else Outcome.MERGED
 
 
-def _merge_painting(study: Study, reading: Reading, piece: Painting, mask: Mask) -> None:
+def _merge_painting(study: Database, reading: Reading, piece: Painting, mask: Mask) -> None:
     entry = replace(mask_entry(Action.REPLACE, mask, SOURCE), boxes=piece.boxes, marks=piece.marks)
     reading_log.append(study, reading, [entry])
     reading_log.finish(
@@ -127,14 +129,14 @@ def _merge_painting(study: Study, reading: Reading, piece: Painting, mask: Mask)
     )
 
 
-def _merge_opinion(study: Study, reading: Reading, piece: Diagnosis) -> None:
+def _merge_opinion(study: Database, reading: Reading, piece: Diagnosis) -> None:
     name = piece.diagnosis and merged_classes(study).get(piece.diagnosis, piece.diagnosis)
     opinion = Opinion(name, piece.basis) if name else None
     reading_log.append(study, reading, [Entry(Action.DIAGNOSE, opinion=opinion, source=SOURCE)])
     diagnoses.count_opinion(study, reading, opinion)
 
 
-def _merge_histology(study: Study, photo: Photo, reader_id: int, piece: Diagnosis) -> str:
+def _merge_histology(study: Database, photo: Photo, reader_id: int, piece: Diagnosis) -> str:
     """A colleague may correct the histology that they gave, but none that was entered here."""
     here = diagnoses.histology_of(study, photo.id)
     theirs = study.rows(
@@ -156,7 +158,7 @@ def _merge_histology(study: Study, photo: Photo, reader_id: int, piece: Diagnosi
     return f"histology {piece.diagnosis}"
 
 
-def _merge_judgement(study: Study, sent: SentPhoto, reader_id: int, piece: Judgement) -> None:
+def _merge_judgement(study: Database, sent: SentPhoto, reader_id: int, piece: Judgement) -> None:
     reviews.add_review(
         study,
         sent.photo_id,
@@ -171,7 +173,7 @@ def _merge_judgement(study: Study, sent: SentPhoto, reader_id: int, piece: Judge
     )
 
 
-def _reader_id(study: Study, photo_id: int, piece: Piece) -> int:
+def _reader_id(study: Database, photo_id: int, piece: Piece) -> int:
     """Where someone of that name has also read the photo here, both are kept, as two readers."""
     reader_id = ensure_reader(study, piece.reader).id
     read_here = not isinstance(piece, Judgement) and study.rows(

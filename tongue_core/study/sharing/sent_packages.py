@@ -14,8 +14,7 @@ from tongue_core.study.photos.photo_records import Photo, get_photo, select_phot
 from tongue_core.study.sharing.imports import has_burned_in_text
 from tongue_core.study.splits import subsets
 from tongue_core.study.splits.training_sets import labelled
-from tongue_core.study.storage.database import now
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database, now
 
 _OUT = """photos.id IN (SELECT photo_id FROM package_photos JOIN packages ON uid = package_uid
                         WHERE NOT returned AND {})"""
@@ -33,7 +32,7 @@ class PackageOut:
 
 
 def choose_photos(
-    study: Study, colleague: str, count: int, *, second_reading: bool, model: Model | None
+    study: Database, colleague: str, count: int, *, second_reading: bool, model: Model | None
 ) -> list[int]:
     """A seeded choice. For review, only training photos go, so that the test set stays unspent.
 
@@ -66,7 +65,7 @@ def choose_photos(
 
 
 def record_package(
-    study: Study, uid: str, colleague: str, photos: Sequence[Photo], model: Model | None
+    study: Database, uid: str, colleague: str, photos: Sequence[Photo], model: Model | None
 ) -> None:
     with study.transaction() as db:
         db.execute("INSERT INTO packages VALUES (?, ?, ?, ?)", (uid, colleague, model and model.id, now()))
@@ -78,7 +77,7 @@ def record_package(
             stored_answers.mark_shown(study, [photo.id for photo in photos])
 
 
-def packages_out(study: Study) -> list[PackageOut]:
+def packages_out(study: Database) -> list[PackageOut]:
     """Oldest first."""
     rows = study.rows(
         """SELECT uid, colleague, created_at, count(*), sum(NOT returned) AS waiting
@@ -88,7 +87,7 @@ def packages_out(study: Study) -> list[PackageOut]:
     return [PackageOut(*row) for row in rows]
 
 
-def stop_waiting(study: Study, uid: str, photo_id: int | None = None) -> None:
+def stop_waiting(study: Database, uid: str, photo_id: int | None = None) -> None:
     """Free a package's photos, or one of them, for others. Work that comes back later still merges."""
     study.write(
         "UPDATE package_photos SET returned = 1 WHERE package_uid = ? AND photo_id = coalesce(?, photo_id)",

@@ -8,12 +8,12 @@ from tongue_core.formats.photos.fingerprints import DECODED_SIDE, NearCopyFinder
 from tongue_core.study.photos.conditions import COPY_ACROSS_SPLIT, Condition
 from tongue_core.study.photos.photo_records import Photo, load_pixels, select_photos
 from tongue_core.study.splits.subsets import place_new_patients
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 HAS_NEAR_COPY = "photos.id IN (SELECT photo_id FROM near_copies UNION SELECT earlier_id FROM near_copies)"
 
 
-def near_copy_finder(study: Study, newcomers: int) -> NearCopyFinder:
+def near_copy_finder(study: Database, newcomers: int) -> NearCopyFinder:
     """Knows the study's photos by content hash, and has room for `newcomers` more."""
     for photo in select_photos(study, Condition("photos.id NOT IN (SELECT photo_id FROM fingerprints)")):
         # A lost file is for the study's check to report, and must not stop the import that restores it.
@@ -26,7 +26,9 @@ def near_copy_finder(study: Study, newcomers: int) -> NearCopyFinder:
     return finder
 
 
-def save_fingerprint(study: Study, photo_id: int, print_: bytes, earlier_hashes: Iterable[str] = ()) -> None:
+def save_fingerprint(
+    study: Database, photo_id: int, print_: bytes, earlier_hashes: Iterable[str] = ()
+) -> None:
     with study.transaction() as db:
         db.execute("INSERT OR REPLACE INTO fingerprints VALUES (?, ?)", (photo_id, print_))
         db.executemany(
@@ -35,13 +37,13 @@ def save_fingerprint(study: Study, photo_id: int, print_: bytes, earlier_hashes:
         )
 
 
-def near_copies_of(study: Study, photo_id: int) -> list[Photo]:
+def near_copies_of(study: Database, photo_id: int) -> list[Photo]:
     linked = """photos.id IN (SELECT earlier_id FROM near_copies WHERE photo_id = ?
                               UNION SELECT photo_id FROM near_copies WHERE earlier_id = ?)"""
     return select_photos(study, Condition(linked, (photo_id, photo_id)))
 
 
-def near_copy_circles(study: Study) -> dict[int, int]:
+def near_copy_circles(study: Database) -> dict[int, int]:
     """For each patient linked to others by near copies, one patient who stands for them all."""
     pairs = study.rows(
         """SELECT one.patient_id, other.patient_id FROM near_copies
@@ -57,14 +59,14 @@ def near_copy_circles(study: Study) -> dict[int, int]:
     return {patient: circles[patient] for patient in circles}
 
 
-def settle_subsets(study: Study) -> list[int]:
+def settle_subsets(study: Database) -> list[int]:
     """Place new patients, then keep near copies apart. Call it after any change of a patient's subset."""
     with study.transaction():
         place_new_patients(study)
         return exclude_copies_across(study)
 
 
-def exclude_copies_across(study: Study, photo_id: int | None = None) -> list[int]:
+def exclude_copies_across(study: Database, photo_id: int | None = None) -> list[int]:
     """Of near copies that any split divides, exclude the later: a model may have seen the earlier."""
     excluded: list[int] = []
     with study.transaction() as db:
@@ -86,13 +88,13 @@ def exclude_copies_across(study: Study, photo_id: int | None = None) -> list[int
     return excluded
 
 
-def mark_not_a_copy(study: Study, photo_id: int) -> None:
+def mark_not_a_copy(study: Database, photo_id: int) -> None:
     with study.transaction() as db:
         db.execute("DELETE FROM near_copies WHERE ? IN (photo_id, earlier_id)", (photo_id,))
         reconsider(study)
 
 
-def reconsider(study: Study) -> list[int]:
+def reconsider(study: Database) -> list[int]:
     """After a move: take back near copies that no longer straddle a split, and exclude new ones."""
     with study.transaction() as db:
         before = {

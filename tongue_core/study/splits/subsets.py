@@ -17,7 +17,7 @@ from tongue_core.domain.subsets import DEFAULT_SPLIT, Subset
 from tongue_core.errors import TongueMapError
 from tongue_core.study.classes import study_diagnoses
 from tongue_core.study.patients.patient_details import column_by_photo
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 PAPER_SHARES = {"train": 0.63, "validation": 0.27, "test": 0.1}
 
@@ -64,28 +64,28 @@ class Allocation:
     """With no record of a random allocation, as when a table or a merge gave the subset."""
 
 
-def list_splits(study: Study) -> dict[str, Rule]:
+def list_splits(study: Database) -> dict[str, Rule]:
     """Each split's rule, by name."""
     rules = {name: json.loads(rule) for name, rule in study.rows("SELECT * FROM splits ORDER BY rowid")}
     return {name: Shares(**rule) if "shares" in rule else HoldOut(**rule) for name, rule in rules.items()}
 
 
-def require_split(study: Study, split: str) -> None:
+def require_split(study: Database, split: str) -> None:
     if split not in (known := list_splits(study)):
         raise TongueMapError(f"The study has no split named {split!r}: choose from {', '.join(known)}.")
 
 
-def subset_of(study: Study, patient_id: int, split: str = DEFAULT_SPLIT) -> Subset | None:
+def subset_of(study: Database, patient_id: int, split: str = DEFAULT_SPLIT) -> Subset | None:
     subset = study.value("SELECT side FROM sides WHERE patient_id = ? AND split = ?", (patient_id, split))
     return Subset(subset) if subset else None
 
 
-def is_tested(study: Study, patient_id: int) -> bool:
+def is_tested(study: Database, patient_id: int) -> bool:
     """Whether any split keeps the patient for testing."""
     return bool(study.rows("SELECT 1 FROM sides WHERE patient_id = ? AND side = 'test'", (patient_id,)))
 
 
-def fixed_subsets(study: Study, split: str = DEFAULT_SPLIT) -> dict[int, Subset]:
+def fixed_subsets(study: Database, split: str = DEFAULT_SPLIT) -> dict[int, Subset]:
     """By patient, the subsets that can no longer change."""
     provisional = _provisional(study, split)
     return {
@@ -93,7 +93,7 @@ def fixed_subsets(study: Study, split: str = DEFAULT_SPLIT) -> dict[int, Subset]
     }
 
 
-def subset_counts(study: Study) -> dict[str, Counter[Subset]]:
+def subset_counts(study: Database) -> dict[str, Counter[Subset]]:
     """For each split, how many patients with a photo in use are in each subset."""
     counts: dict[str, Counter[Subset]] = {name: Counter() for name in list_splits(study)}
     for split, subset, count in study.rows(
@@ -104,7 +104,7 @@ def subset_counts(study: Study) -> dict[str, Counter[Subset]]:
     return counts
 
 
-def allocation_of(study: Study, split: str) -> Allocation:
+def allocation_of(study: Database, split: str) -> Allocation:
     """Counts the patients with a photo in use."""
     allocated = dict(
         map(tuple, study.rows("SELECT patient_id, diagnosis FROM allocations WHERE split = ?", (split,)))
@@ -115,7 +115,7 @@ def allocation_of(study: Study, split: str) -> Allocation:
     return Allocation(within, len(today) - within - given, given)
 
 
-def patient_diagnoses(study: Study) -> dict[int, str | None]:
+def patient_diagnoses(study: Database) -> dict[int, str | None]:
     """For each patient with a photo in use, the most serious diagnosis of those photos."""
     of_photos = defaultdict(list)
     for patient_id, name in study.rows(
@@ -127,7 +127,7 @@ def patient_diagnoses(study: Study) -> dict[int, str | None]:
     return {patient_id: patient_diagnosis(names, diagnoses) for patient_id, names in of_photos.items()}
 
 
-def held_out_photos(study: Study, split: str) -> dict[int, int]:
+def held_out_photos(study: Database, split: str) -> dict[int, int]:
     """The photos that a hold-out's rule names, with their patients. None of them is ever learned from."""
     rule = list_splits(study)[split]
     if not isinstance(rule, HoldOut):
@@ -136,7 +136,7 @@ def held_out_photos(study: Study, split: str) -> dict[int, int]:
     return {one: patient for one, patient in study.rows("SELECT id, patient_id FROM photos") if one in named}
 
 
-def place(study: Study, patient_id: int, subset: Subset, split: str = DEFAULT_SPLIT) -> None:
+def place(study: Database, patient_id: int, subset: Subset, split: str = DEFAULT_SPLIT) -> None:
     """Put a patient in the subset that the user's table names."""
     with study.transaction():
         current = subset_of(study, patient_id, split)
@@ -150,7 +150,7 @@ def place(study: Study, patient_id: int, subset: Subset, split: str = DEFAULT_SP
             )
 
 
-def carry_subsets(study: Study, from_patient_id: int, to_patient_id: int) -> bool:
+def carry_subsets(study: Database, from_patient_id: int, to_patient_id: int) -> bool:
     """Call before a photo changes hands. Says whether its new patient had to leave a test set."""
     left_test = False
     with study.transaction():
@@ -168,7 +168,7 @@ def carry_subsets(study: Study, from_patient_id: int, to_patient_id: int) -> boo
     return left_test
 
 
-def fix_subsets(study: Study, split: str, patient_ids: Iterable[int]) -> None:
+def fix_subsets(study: Database, split: str, patient_ids: Iterable[int]) -> None:
     """Call when a model or a score comes to depend on these patients' subsets."""
     study.write(
         """UPDATE allocations SET fixed = 1
@@ -177,19 +177,19 @@ def fix_subsets(study: Study, split: str, patient_ids: Iterable[int]) -> None:
     )
 
 
-def create_paper_split(study: Study, name: str) -> None:
+def create_paper_split(study: Database, name: str) -> None:
     """10% test, 63% training and 27% validation, as in the screening paper."""
     _create(study, name, Shares(PAPER_SHARES))
 
 
-def keep_all_for_test(study: Study) -> None:
+def keep_all_for_test(study: Database) -> None:
     """For a new study that only validates a model from elsewhere."""
     rule = json.dumps(vars(Shares({Subset.TEST: 1})))
     study.write("UPDATE splits SET rule = ? WHERE name = ?", (rule, DEFAULT_SPLIT))
 
 
 def create_hold_out(
-    study: Study, name: str, column: str, *, values: Sequence[str] = (), since: str | None = None
+    study: Database, name: str, column: str, *, values: Sequence[str] = (), since: str | None = None
 ) -> None:
     """Test on patients with a photo whose `column` is one of `values`, or a date from `since` on.
 
@@ -203,7 +203,7 @@ def create_hold_out(
             )
 
 
-def place_new_patients(study: Study) -> None:
+def place_new_patients(study: Database) -> None:
     """In every split, give a subset to each patient who has none, and renew the provisional ones."""
     with study.transaction() as db:
         diagnoses = patient_diagnoses(study)
@@ -241,7 +241,7 @@ def place_new_patients(study: Study) -> None:
             )
 
 
-def awaits_allocation(study: Study) -> bool:
+def awaits_allocation(study: Database) -> bool:
     """Whether a provisional patient has been diagnosed anew. It is quick, as `place_new_patients` is not."""
     return bool(
         study.rows(
@@ -258,7 +258,7 @@ def seeded_rank(seed: int, *parts: object) -> bytes:
     return hashlib.sha256(repr((seed, *parts)).encode()).digest()
 
 
-def _create(study: Study, name: str, rule: Rule) -> None:
+def _create(study: Database, name: str, rule: Rule) -> None:
     with study.transaction():
         if not name.strip() or name in list_splits(study):
             raise TongueMapError("A new split needs a name that no other split has.")
@@ -266,21 +266,21 @@ def _create(study: Study, name: str, rule: Rule) -> None:
         place_new_patients(study)
 
 
-def _subsets(study: Study, split: str) -> dict[int, Subset]:
+def _subsets(study: Database, split: str) -> dict[int, Subset]:
     rows = study.rows("SELECT patient_id, side FROM sides WHERE split = ?", (split,))
     return {patient_id: Subset(subset) for patient_id, subset in rows}
 
 
-def _provisional(study: Study, split: str) -> dict[int, str | None]:
+def _provisional(study: Database, split: str) -> dict[int, str | None]:
     """The patients whose subset may still change, with the diagnosis that they were allocated under."""
     return {one: name for _, one, name in study.rows(f"{_PROVISIONAL} AND split = ?", (split,))}
 
 
-def _is_provisional(study: Study, patient_id: int, split: str) -> bool:
+def _is_provisional(study: Database, patient_id: int, split: str) -> bool:
     return bool(study.rows(f"{_PROVISIONAL} AND split = ? AND patient_id = ?", (split, patient_id)))
 
 
-def _give_subset(study: Study, patient_id: int, subset: Subset, split: str) -> None:
+def _give_subset(study: Database, patient_id: int, subset: Subset, split: str) -> None:
     """Deleting the old subset deletes its allocation, which leaves the new one fixed."""
     study.write("DELETE FROM sides WHERE split = ? AND patient_id = ?", (split, patient_id))
     study.write("INSERT INTO sides VALUES (?, ?, ?)", (split, patient_id, subset))

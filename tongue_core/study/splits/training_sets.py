@@ -22,7 +22,7 @@ from tongue_core.study.photos.conditions import (
 from tongue_core.study.photos.photo_records import Photo, count_photos, select_photos
 from tongue_core.study.splits.near_copies import near_copy_circles, settle_subsets
 from tongue_core.study.splits.subsets import fix_subsets, held_out_photos, require_split, seeded_rank
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 FEWEST_PATIENTS = 3
 VALIDATION_SHARE = 0.3
@@ -54,7 +54,7 @@ def labelled(kind: Kind) -> Condition:
     return PAINTED if kind is Kind.REGIONS else DIAGNOSED
 
 
-def trainable(study: Study, kind: Kind, split: str = DEFAULT_SPLIT, *, healthy: bool = False) -> Condition:
+def trainable(study: Database, kind: Kind, split: str = DEFAULT_SPLIT, *, healthy: bool = False) -> Condition:
     """The photos that a model may learn from. Select them with the same `split`.
 
     With `healthy`, a photo that is diagnosed normal needs no painting. A photo that a hold-out's rule
@@ -65,13 +65,13 @@ def trainable(study: Study, kind: Kind, split: str = DEFAULT_SPLIT, *, healthy: 
 
 
 def count_training_photos(
-    study: Study, kind: Kind, split: str = DEFAULT_SPLIT, *, healthy: bool = False
+    study: Database, kind: Kind, split: str = DEFAULT_SPLIT, *, healthy: bool = False
 ) -> int:
     return count_photos(study, trainable(study, kind, split, healthy=healthy), split=split)
 
 
 def training_photos(
-    study: Study, kind: Kind, split: str = DEFAULT_SPLIT, *, healthy: bool = False
+    study: Database, kind: Kind, split: str = DEFAULT_SPLIT, *, healthy: bool = False
 ) -> list[Photo]:
     """The photos to train on now. From here on, every labelled patient keeps their subset."""
     require_split(study, split)
@@ -92,7 +92,7 @@ def training_photos(
 
 
 def assign_folds(
-    study: Study, photos: Sequence[Photo], kind: Kind, earlier: Model | None = None
+    study: Database, photos: Sequence[Photo], kind: Kind, earlier: Model | None = None
 ) -> list[TrainingPhoto]:
     """Assign the patients, sorted by diagnosis and then shuffled, to folds and a validation share.
 
@@ -153,7 +153,7 @@ def even_folds(strata: Sequence[Hashable], earlier: Sequence[int | None]) -> lis
     return [folds[patient] for patient in range(len(strata))]
 
 
-def changes_of(study: Study, model: Model) -> Changes:
+def changes_of(study: Database, model: Model) -> Changes:
     taught = Condition("photos.id IN (SELECT photo_id FROM training_photos WHERE model_id = ?)", (model.id,))
     healthy = diagnosed_healthy(study)
     relabelled, excluded, cropped, moved = study.rows(

@@ -1,9 +1,9 @@
 """A study's database and folder: connections, transactions, settings, and the faults of a disk."""
 
-import importlib
 import json
 import sqlite3
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
@@ -69,8 +69,8 @@ def now() -> str:
 
 
 @dataclass(frozen=True)
-class Database:
-    """A handle that holds no connection, so it can pass between threads and processes."""
+class Database(ABC):
+    """What the rooms need of a study. It holds no connection, so it can pass between processes."""
 
     folder: Path
     read_only: bool = False
@@ -154,8 +154,11 @@ class Database:
         Every commit does this first. Call it to read such things inside a transaction.
         """
         if self.in_transaction and self.rows("SELECT 1 FROM unsettled LIMIT 1"):
-            # By name, because that module stands on this one.
-            importlib.import_module("tongue_core.study.lesions.settling").settle(self)
+            self._derive()
+
+    @abstractmethod
+    def _derive(self) -> None:
+        """Bring up to date all that the table `unsettled` names, and empty it."""
 
     def after_commit(self, tidy_up: Callable[[], object]) -> None:
         """Inside a transaction, name some tidying of files that is right only once it has been committed."""

@@ -14,7 +14,7 @@ from tongue_core.domain.lesion_records.lesion_details import State
 from tongue_core.study.lesions.lesion_records import LesionRecord
 from tongue_core.study.lesions.overview import FollowedLesion
 from tongue_core.study.photos.photo_records import content_hash
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 from tongue_core.study.worklist.entries import Reason, had_happened
 
 REVISION = 1
@@ -50,7 +50,7 @@ class _Input(NamedTuple):
     measured_mm: float | None
 
 
-def stored_comparisons(study: Study, lesions: Iterable[FollowedLesion], on: str) -> Comparisons:
+def stored_comparisons(study: Database, lesions: Iterable[FollowedLesion], on: str) -> Comparisons:
     """With each lesion as it stood on that day."""
     comparable = [
         lesion
@@ -87,7 +87,7 @@ def stored_comparisons(study: Study, lesions: Iterable[FollowedLesion], on: str)
     return comparisons
 
 
-def inputs_of(study: Study, record: LesionRecord) -> str:
+def inputs_of(study: Database, record: LesionRecord) -> str:
     """The digest to save a comparison under. Take it before comparing."""
     outlines = [
         _Input(
@@ -106,7 +106,9 @@ def inputs_of(study: Study, record: LesionRecord) -> str:
     return _digest(outlines, _point_pairs(study))
 
 
-def save_comparison(study: Study, record: LesionRecord, inputs: str, worsenings: Sequence[Worsening]) -> None:
+def save_comparison(
+    study: Database, record: LesionRecord, inputs: str, worsenings: Sequence[Worsening]
+) -> None:
     """It replaces the one that ended with the same outline. Those up to earlier visits are kept."""
     first, last = record.outlines[0], record.outlines[-1]
     rows: list[tuple[int, int, Reason | None, str]] = [
@@ -129,7 +131,7 @@ def _as_on(lesion: FollowedLesion, on: str) -> FollowedLesion:
     return lesion if unchanged else replace(lesion, outlines=outlines, state=state)
 
 
-def _point_pairs(study: Study) -> dict[int, dict[int, str]]:
+def _point_pairs(study: Database) -> dict[int, dict[int, str]]:
     """By one photo, and then by the other."""
     pairs: dict[int, dict[int, str]] = defaultdict(dict)
     for photo_id, other_id, points in study.rows("SELECT photo_id, other_id, pairs FROM point_pairs"):

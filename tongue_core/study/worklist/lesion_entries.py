@@ -8,7 +8,7 @@ from tongue_core.study.care.plans import Plan
 from tongue_core.study.lesions.biopsies import Biopsy, select_biopsies
 from tongue_core.study.lesions.overview import FollowedLesion, pending_biopsies, unmatched_lesions
 from tongue_core.study.photos.conditions import DAY
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 from tongue_core.study.worklist.comparisons import Comparisons
 from tongue_core.study.worklist.entries import Entry, Reason, had_happened
 
@@ -16,7 +16,7 @@ _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def worsening_entries(
-    study: Study, comparisons: Comparisons, plans: Sequence[Plan], on: str
+    study: Database, comparisons: Comparisons, plans: Sequence[Plan], on: str
 ) -> Iterator[Entry]:
     """A plan in words, or a biopsy of the lesion, answers a change if it is no earlier than that visit.
 
@@ -43,7 +43,7 @@ def worsening_entries(
             yield Entry(lesion.patient_id, worsening.reason, day, worsening.sentence, lesion.title)
 
 
-def biopsy_entries(study: Study, lesions: Sequence[FollowedLesion], on: str) -> Iterator[Entry]:
+def biopsy_entries(study: Database, lesions: Sequence[FollowedLesion], on: str) -> Iterator[Entry]:
     by_id: dict[int | None, FollowedLesion] = {lesion.id: lesion for lesion in lesions}
     for biopsy in pending_biopsies(study):
         if had_happened(biopsy.finding.date, on):

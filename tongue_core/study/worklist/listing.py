@@ -11,8 +11,7 @@ from tongue_core.errors import TongueMapError
 from tongue_core.study.lesions.overview import followed_lesions
 from tongue_core.study.patients.patient_details import name_in
 from tongue_core.study.patients.people import Patient
-from tongue_core.study.storage.database import DATABASE
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import DATABASE, Database
 from tongue_core.study.worklist.comparisons import stored_comparisons
 from tongue_core.study.worklist.entries import Entry, Reason
 from tongue_core.study.worklist.lesion_entries import biopsy_entries, unmatched_entries, worsening_entries
@@ -48,7 +47,7 @@ def list_day(on: str | datetime.date | None) -> str:
         raise TongueMapError(f"{on!r} is not a date: write it as YYYY-MM-DD.") from error
 
 
-def read_worklist(study: Study, on: str | datetime.date | None = None) -> Worklist:
+def read_worklist(study: Database, on: str | datetime.date | None = None) -> Worklist:
     """Whatever is dated after `on` is left out. It reads no photo, and uses the comparisons made so far."""
     on = list_day(on)
     lesions, plans = followed_lesions(study), plans_made_by(study, on)
@@ -76,7 +75,7 @@ def read_worklist(study: Study, on: str | datetime.date | None = None) -> Workli
     return Worklist(on, tuple(patients), len(comparisons.waiting))
 
 
-def last_change(study: Study) -> int:
+def last_change(study: Database) -> int:
     """A number that changes whenever any process writes to the study. Asking for it reads nothing."""
     times = [0]
     # The log comes first, because it is moved into the database before it is removed. Readers leave it empty.

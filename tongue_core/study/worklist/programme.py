@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tongue_core.domain.care.decisions import Decision
 from tongue_core.errors import TongueMapError
 from tongue_core.study.care.examinations import Examination, examinations_between
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,11 @@ class ProgrammeCounts:
         return sum(self.decisions[decision, decision] for decision in Decision)
 
 
-def first_examination_day(study: Study) -> str | None:
+def first_examination_day(study: Database) -> str | None:
     return study.value("SELECT min(day) FROM examinations")
 
 
-def programme_counts(study: Study, first_day: str, last_day: str) -> ProgrammeCounts:
+def programme_counts(study: Database, first_day: str, last_day: str) -> ProgrammeCounts:
     """Both days are in the period. An unfinished examination counts only if it refers."""
     if last_day < first_day:
         raise TongueMapError("The period ends before it begins: check both dates.")

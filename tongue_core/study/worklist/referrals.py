@@ -20,7 +20,7 @@ from tongue_core.study.patients.people import NO_PATIENT
 from tongue_core.study.photos.conditions import DAY
 from tongue_core.study.photos.photo_records import get_photo
 from tongue_core.study.photos.visits import written_day
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 from tongue_core.study.worklist.entries import Entry, Reason, had_happened
 
 RED_FLAG_ALARM = 0.5
@@ -45,7 +45,7 @@ _LATEST_THAT_MAY_LACK = f"""SELECT examinations.id FROM examinations
         OR examinations.id IN (SELECT examination_id FROM overrulings)"""
 
 
-def referral_entries(study: Study, on: str) -> Iterator[Entry]:
+def referral_entries(study: Database, on: str) -> Iterator[Entry]:
     """A referral stays until the person has attended or it is closed, whatever later examinations find."""
     for examination in _examinations(study, _MAY_REFER, on):
         if examination.conclusion.decision is Decision.REFER:
@@ -53,14 +53,14 @@ def referral_entries(study: Study, on: str) -> Iterator[Entry]:
     yield from _stray_findings(study, on)
 
 
-def retake_entries(study: Study, on: str) -> Iterator[Entry]:
+def retake_entries(study: Database, on: str) -> Iterator[Entry]:
     """Only a patient's latest examination can ask for one."""
     for examination in _examinations(study, _LATEST_THAT_MAY_LACK, on):
         if examination.conclusion.decision is Decision.RETAKE:
             yield _entry(examination, Reason.RETAKE, on)
 
 
-def examine_stray_photo(study: Study, photo_id: int) -> int:
+def examine_stray_photo(study: Database, photo_id: int) -> int:
     """Give a photo that is in no examination one of its own, so that it can be judged and have an outcome."""
     with study.transaction():
         if known := examinations_with_photo(study, photo_id):
@@ -77,7 +77,7 @@ def examine_stray_photo(study: Study, photo_id: int) -> int:
         return recording.finish_examination(study, examination_id).id
 
 
-def _examinations(study: Study, sql: str, on: str) -> list[Examination]:
+def _examinations(study: Database, sql: str, on: str) -> list[Examination]:
     return examinations_with_ids(study, [row[0] for row in study.rows(sql, {"on": on})])
 
 
@@ -104,7 +104,7 @@ def _alarm(examination: Examination) -> float:
     return max([RED_FLAG_ALARM if flagged or not any(likenesses) else 0, *map(alarm, likenesses)])
 
 
-def _stray_findings(study: Study, on: str) -> Iterator[Entry]:
+def _stray_findings(study: Database, on: str) -> Iterator[Entry]:
     """A photo that is moved to another patient leaves its examination, and takes its findings along."""
     rows = study.rows(
         f"""SELECT photos.id, patient_id, {DAY}, name, looks_like

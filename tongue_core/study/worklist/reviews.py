@@ -7,17 +7,17 @@ from collections.abc import Iterator, Sequence
 from tongue_core.domain.wording import counted
 from tongue_core.study.care.plans import Plan
 from tongue_core.study.photos.conditions import DAY
-from tongue_core.study.store import Study
+from tongue_core.study.storage.database import Database
 from tongue_core.study.worklist.entries import Entry, Reason, had_happened
 
 
-def plans_made_by(study: Study, on: str) -> list[Plan]:
+def plans_made_by(study: Database, on: str) -> list[Plan]:
     """Every patient's, oldest first."""
     rows = study.rows("SELECT * FROM plans ORDER BY day NULLS FIRST, id")
     return [Plan(*row) for row in rows if had_happened(row["day"], on)]
 
 
-def review_entries(study: Study, plans: Sequence[Plan], on: str) -> Iterator[Entry]:
+def review_entries(study: Database, plans: Sequence[Plan], on: str) -> Iterator[Entry]:
     """A patient's latest plan counts. Its review is answered by a visit that did not come far too early."""
     latest = {plan.patient_id: plan for plan in plans}.values()
     due = [(plan, plan.next_review) for plan in latest if plan.next_review and plan.next_review <= on]
@@ -32,7 +32,7 @@ def review_entries(study: Study, plans: Sequence[Plan], on: str) -> Iterator[Ent
         yield Entry(plan.patient_id, Reason.OVERDUE if late else Reason.DUE, review, detail)
 
 
-def last_visit_days(study: Study, patient_ids: Sequence[int], on: str) -> dict[int, str]:
+def last_visit_days(study: Database, patient_ids: Sequence[int], on: str) -> dict[int, str]:
     """By patient: the last day up to `on` with a photo, a finished examination or a look at a lesion."""
     among = "patient_id IN (SELECT value FROM json_each(:patients))"
     rows = study.rows(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tongue_core.errors import TongueMapError
 from tongue_core.runtime.files import PARTIAL_SUFFIX, private_folder, when_free
+from tongue_core.study.lesions.settling import SettlingDatabase
 from tongue_core.study.storage.database import DATABASE, PAGE_BYTES, Database, damaged, explained, has_log
 from tongue_core.study.storage.migration import SCHEMA_VERSION, migrate
 
@@ -19,7 +20,7 @@ _copies_in_memory: dict[Path, tuple[str, sqlite3.Connection]] = {}
 
 
 @dataclass(frozen=True)
-class _Unplaced(Database):
+class _Unplaced(SettlingDatabase):
     """A database that is not yet a study's own: a new one, or a copy in memory."""
 
     address: str = ""
