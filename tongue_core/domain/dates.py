@@ -39,16 +39,30 @@ def is_future(day: str) -> bool:
     return day[:10] > today()
 
 
+def camera_day(captured_at: str | None) -> str | None:
+    """The day that a camera recorded. One in the future shows that its clock is wrong, and does not count.
+
+    >>> camera_day("2025-03-31T09:15:00"), camera_day("2999-01-01T00:00:00")
+    ('2025-03-31', None)
+    """
+    return captured_at[:10] if captured_at and not is_future(captured_at) else None
+
+
+def iso_day(day: str | datetime.date, what: str = "it") -> str:
+    """A date that a user or a program gave, as YYYY-MM-DD. A time of day is dropped."""
+    try:
+        return datetime.datetime.fromisoformat(str(day)).date().isoformat()
+    except ValueError as error:
+        raise TongueMapError(f"{day!r} is not a date: write {what} as YYYY-MM-DD.") from error
+
+
 def past_day(day: str | datetime.date, what: str = "visit") -> str:
     """The date of a visit, a biopsy or an examination, as YYYY-MM-DD. One that is yet to come is refused.
 
     >>> past_day("20250331")
     '2025-03-31'
     """
-    try:
-        checked = datetime.date.fromisoformat(str(day)).isoformat()
-    except ValueError as error:
-        raise TongueMapError(f"{day!r} is not a date: write it as YYYY-MM-DD.") from error
+    checked = iso_day(day)
     if is_future(checked):
         raise TongueMapError(f"The date of the {what}, {checked}, is in the future: check it.")
     return checked

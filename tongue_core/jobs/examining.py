@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from tongue_core.domain.answers import RegionAnswer
 from tongue_core.domain.care.checklist import known_habits
-from tongue_core.domain.dates import DateSource, is_future, past_day, today
+from tongue_core.domain.dates import DateSource, camera_day, past_day, today
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.photos.decoding import PhotoFacts, decode_photo, photo_facts
 from tongue_core.formats.photos.fingerprints import DECODED_SIDE, fingerprint
@@ -121,7 +121,8 @@ def examine_files(
     given_day = past_day(day, "examination") if day else None
     check_count(len(files))
     checked = list(in_threads(lambda file: check_photo(*file), files))
-    day = given_day or max(filter(None, map(_camera_day, checked)), default=today())
+    camera_days = [camera_day(photo.facts.captured_at) for photo in checked]
+    day = given_day or max(filter(None, camera_days), default=today())
     with work_lock(study), study.transaction():
         patient_id = recording.examined_patient(study, code)
         hashes = {content_hash(photo.data) for photo in checked}
@@ -133,8 +134,8 @@ def examine_files(
             examination_id = recording.start_examination(study, code, day, checklist=checklist)
         recording.add_to_history(study, examination_id, [flag.name for flag in present], uses)
         source = DateSource.ENTERED if given_day else DateSource.TAKEN_NOW
-        for photo in checked:
-            photo_day = None if not given_day and _camera_day(photo) else day
+        for photo, taken in zip(checked, camera_days, strict=True):
+            photo_day = None if taken and not given_day else day
             _keep(study, get_examination(study, examination_id), None, photo, photo_day, source)
         _place_in_splits(study, patient_id)
         return recording.finish_examination(study, examination_id), checked
@@ -196,7 +197,7 @@ def _known_photo(
     sha256, again = content_hash(photo.data), "check that you chose the right file"
     if load_erased(study).has_photo(sha256, photo.fingerprint):
         raise UsedPhoto(f"{photo.name} was erased from this study: {again}.")
-    if any(sha256 == one.sha256 for files in photo_records.uncropped_files(study).values() for one in files):
+    if photo_records.was_cropped(study, sha256):
         raise UsedPhoto(f"{photo.name} is in the study already, and has been cropped there: {again}.")
     known = photo_records.find_photo(study, sha256)
     if not known:
@@ -216,11 +217,6 @@ def _place_in_splits(study: Study, patient_id: int) -> None:
     """Placing goes through the whole study, so it is done for a patient's first photo only."""
     if subset_of(study, patient_id) is None:
         near_copies.settle_subsets(study)
-
-
-def _camera_day(photo: CheckedPhoto) -> str | None:
-    taken = photo.facts.captured_at
-    return taken[:10] if taken and not is_future(taken) else None
 
 
 def _hashes(study: Study, examination: Examination) -> set[str]:

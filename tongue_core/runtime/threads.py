@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from functools import cache, wraps
 from threading import Lock
 from typing import Any, ParamSpec, TypeVar
@@ -69,12 +69,36 @@ def made_once(make: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     return get
 
 
+class _SerialProducts:
+    """The limit is the whole process's, so the first thread in sets it and the last one out lifts it."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._inside = 0
+        self._limit = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.close()
+
+
+_serial_products = _SerialProducts()
+
+
 def serial_products() -> AbstractContextManager[object]:
     """Inside, NumPy multiplies matrices on the calling thread alone.
 
     Its own threads spin for a while after each product, and take the cores from a network or from ours.
     """
-    return _controller().limit(limits=1, user_api="blas")
+    return _serial_products
 
 
 @cache

@@ -23,6 +23,7 @@ from tongue_core.study.lesions.lesion_records import patient_lesions
 from tongue_core.study.patients.people import ensure_reader, look_up_patient
 from tongue_core.study.readings.reading_log import Reading, save_mask
 from tongue_core.study.worklist.listing import read_worklist
+from tongue_core.study.worklist.referrals import examine_stray_photo
 
 
 def listed(study):
@@ -82,6 +83,28 @@ def test_the_photo_on_which_a_referral_rests_is_not_erased_until_its_finding_is_
     assert listed(study) == [("P1", "refer")]
     judge_finding(study, photo.findings[0].id, reader(study), Verdict.DISMISSED)
     assert erase_photos(study, [photo.photo_id]).done.startswith("Erased photo-00002")
+
+
+def test_nor_is_it_erased_after_it_was_moved_to_another_patient(study):
+    examination, _ = examine_files(study, "P1", [("b.jpg", photo_of("lesion", 1))])
+    (photo,) = examination.photos
+    assign(study, [photo.photo_id], patient="P2")
+    with pytest.raises(TongueMapError, match="rests on photo-00001 alone"):
+        erase_photos(study, [photo.photo_id])
+    assert ("P2", "refer") in listed(study)
+    examine_stray_photo(study, photo.photo_id)
+    judge_finding(study, photo.findings[0].id, reader(study), Verdict.DISMISSED)
+    assert erase_photos(study, [photo.photo_id]).done.startswith("Erased photo-00001")
+
+
+def test_a_red_flag_is_not_added_where_an_outcome_would_keep_it_off_the_list(study):
+    examination, _ = examine_files(study, "P1", [("a.jpg", photo_of("", 1))], flags=["ulcer"])
+    recording.record_outcome(study, examination.id, examination.day, attended=True)
+    recording.record_history(study, examination.id, ["ulcer"])
+    with pytest.raises(TongueMapError, match="start a new one for a new red flag"):
+        recording.record_history(study, examination.id, ["ulcer", "neck-lump"])
+    recording.begin_with_history(study, "P1", examination.day, None, ["neck-lump"], {})
+    assert listed(study) == [("P1", "refer")]
 
 
 def test_a_phones_examination_is_named_on_the_note_and_leaves_no_stand_in_behind(study):

@@ -1,12 +1,12 @@
 """The note for a referral letter: one patient's lesions on one printable page."""
 
-import datetime
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from tongue_core.domain.dates import today
 from tongue_core.domain.encoding import data_address
 from tongue_core.domain.lesion_records.lesion_details import State
 from tongue_core.domain.wording import counted
@@ -123,7 +123,7 @@ def note_html(
         diagnoses=list(diagnoses),
         answers=list(answers),
         counted=counted,
-        today=written_day(datetime.date.today().isoformat()),
+        today=written_day(today()),
         synthetic=study.synthetic,
         print_button=print_button,
     )

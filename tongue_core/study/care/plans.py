@@ -1,9 +1,8 @@
 """How a visit ends: a plan, and the date of the next review. A patient's latest plan counts."""
 
-import datetime
 from dataclasses import dataclass
 
-from tongue_core.domain.dates import past_day
+from tongue_core.domain.dates import iso_day, past_day
 from tongue_core.errors import TongueMapError
 from tongue_core.study.storage.database import Database
 
@@ -52,10 +51,7 @@ def latest_plans(study: Database) -> dict[int, Plan]:
 
 
 def _review_day(text: str, visit_day: str | None) -> str:
-    try:
-        review = datetime.date.fromisoformat(text).isoformat()
-    except ValueError as error:
-        raise TongueMapError(f"{text!r} is not a date: write the next review as YYYY-MM-DD.") from error
+    review = iso_day(text, "the next review")
     if visit_day and review <= visit_day:
         raise TongueMapError(f"The next review, {review}, is not after its visit on {visit_day}: check both.")
     return review

@@ -72,7 +72,14 @@ def record_history(
 ) -> None:
     """`flags` names those that are present. `habits` gives a `Use` for each one that was asked."""
     with study.transaction():
-        present = [flag.name for flag in get_examination(study, examination_id).checklist.flags_named(flags)]
+        examination = get_examination(study, examination_id)
+        named = examination.checklist.flags_named(flags)
+        # The outcome has taken the person off the worklist, so a new red flag here would reach nobody.
+        if examination.outcome and not set(named) <= set((examination.history or History()).flags):
+            raise TongueMapError(
+                "This examination's referral has an outcome: start a new one for a new red flag."
+            )
+        present = [flag.name for flag in named]
         study.write(
             "UPDATE examinations SET flags = ?, habits = ? WHERE id = ?",
             (json.dumps(present), json.dumps(known_habits(habits or {})), examination_id),

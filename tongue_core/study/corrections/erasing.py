@@ -12,7 +12,7 @@ from tongue_core.domain.patient_ids import id_key, tidy_id
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
 from tongue_core.formats.photos.fingerprints import DECODED_SIDE, fingerprint
-from tongue_core.study.care.examinations import examinations_with_photos
+from tongue_core.study.care.examinations import examinations_with_photos, stray_photos
 from tongue_core.study.care.unconfirmed import refuse_while_unconfirmed
 from tongue_core.study.corrections.ownership import remove_if_empty
 from tongue_core.study.models import SUGGESTIONS, find_model, model_path
@@ -204,6 +204,14 @@ def refuse_to_end_referrals(study: Study, photo_ids: Sequence[int]) -> None:
                 f"The referral of {examination.day} rests on {_listed(list(map(photo_study_id, grounds)))} "
                 "alone: crop instead, or first dismiss the finding or overrule the decision on Patient."
             )
+    photos = select_photos(study, with_ids(photo_ids))
+    for patient_id in {photo.patient_id for photo in photos if photo.patient != people.NO_PATIENT}:
+        for stray in stray_photos(study, patient_id):
+            if stray.refers and stray.photo_id in going:
+                raise TongueMapError(
+                    f"A referral rests on {photo_study_id(stray.photo_id)} alone: crop instead, or first "
+                    "press “Examine this photo” on Today and dismiss the finding."
+                )
 
 
 def find_copies(study: Study, photos: Sequence[Photo], record: Erasure) -> None:

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from tongue_core.domain.arrays import Rgb
-from tongue_core.domain.dates import DateSource, is_future, past_day
+from tongue_core.domain.dates import DateSource, camera_day, past_day
 from tongue_core.domain.encoding import encode_jpeg
 from tongue_core.domain.examples import Picture
 from tongue_core.domain.subsets import DEFAULT_SPLIT, Subset
@@ -125,7 +125,7 @@ def add_photo(
 ) -> int:
     """Keep a photo that is known to decode to `shape`. Call `settle_subsets` after a batch."""
     sha256 = content_hash(data)
-    by_camera = DateSource.CAMERA if captured_at and not is_future(captured_at) else None
+    by_camera = DateSource.CAMERA if camera_day(captured_at) else None
     with study.transaction():
         photo_id = study.write(
             """INSERT INTO photos (patient_id, sha256, name, height, width, visit, captured_at,
@@ -252,6 +252,11 @@ def uncropped_files(study: Database) -> dict[int, list[Uncropped]]:
         earlier = Uncropped(sha256, height and (height, width), height and (top, left), picture_hash or b"")
         found.setdefault(photo_id, []).append(earlier)
     return found
+
+
+def was_cropped(study: Database, sha256: str) -> bool:
+    """Whether this file is what one of the study's photos was before a crop."""
+    return bool(study.rows("SELECT 1 FROM uncropped WHERE sha256 = ?", (sha256,)))
 
 
 def exclude(study: Database, photo_id: int, reason: str) -> None:

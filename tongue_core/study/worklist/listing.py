@@ -6,8 +6,7 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 
-from tongue_core.domain.dates import today
-from tongue_core.errors import TongueMapError
+from tongue_core.domain.dates import iso_day, today
 from tongue_core.study.lesions.overview import followed_lesions
 from tongue_core.study.patients.patient_details import name_in
 from tongue_core.study.patients.people import Patient
@@ -41,10 +40,7 @@ class Worklist:
 
 def list_day(on: str | datetime.date | None) -> str:
     """As YYYY-MM-DD. It may be past or still to come, and is today by default."""
-    try:
-        return datetime.datetime.fromisoformat(str(on or today())).date().isoformat()
-    except ValueError as error:
-        raise TongueMapError(f"{on!r} is not a date: write it as YYYY-MM-DD.") from error
+    return iso_day(on or today())
 
 
 def read_worklist(study: Database, on: str | datetime.date | None = None) -> Worklist:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tongue_core.domain.classes import Label
-from tongue_core.domain.dates import is_future
+from tongue_core.domain.dates import camera_day, is_future
 from tongue_core.domain.lesion_records.biopsies import RESULT_LETTERS, Finding, read_finding
 from tongue_core.domain.wording import counted
 from tongue_core.errors import TongueMapError
@@ -182,7 +182,7 @@ def _check_dates(step: Step, where: str) -> None:
             f"{where} dates the visit {stated}, and the camera says {camera}: "
             "day and month seem to be swapped, so check the date and its order."
         )
-    visit = stated or (step.found.known and step.found.known.day) or ("" if is_future(camera) else camera)
+    visit = stated or (step.found.known and step.found.known.day) or camera_day(camera) or ""
     if step.next_review and step.next_review <= visit:
         raise TongueMapError(
             f"{where} has the next review on {step.next_review}, not after the visit on {visit}: check both."
