@@ -6,8 +6,8 @@ from tongue_core.study.models import Kind
 from tongue_ui.navigation import go_to
 from tongue_ui.point_map import answer_view
 from tongue_ui.session import current_study
+from tongue_ui.widgets.answers.pickers import pick_model, pick_one, pick_subjects
 from tongue_ui.widgets.notices import shown_errors
-from tongue_ui.widgets.pickers import pick_model, pick_one, pick_subjects
 
 study = current_study()
 choices, view = st.columns([1, 3], gap="medium")

@@ -5,8 +5,8 @@ import streamlit as st
 from tongue_core.study.models import Kind
 from tongue_ui.screening import answer_view, batch
 from tongue_ui.session import current_study
+from tongue_ui.widgets.answers.pickers import pick_model, pick_subjects
 from tongue_ui.widgets.notices import shown_errors
-from tongue_ui.widgets.pickers import pick_model, pick_subjects
 
 study = current_study()
 choices, view = st.columns([1, 3], gap="medium")

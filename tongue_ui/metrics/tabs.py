@@ -18,9 +18,9 @@ from tongue_core.reporting.tables import Table
 from tongue_core.study.models import Kind
 from tongue_core.study.results.scoring_log import scorings_of
 from tongue_core.study.store import Study
+from tongue_ui.metrics.charts import show_confusion, show_plot
 from tongue_ui.navigation import page
 from tongue_ui.widgets import scope
-from tongue_ui.widgets.charts import show_confusion, show_plot
 from tongue_ui.widgets.remembered import Remembered, remembered
 from tongue_ui.widgets.tables import show_tables
 from tongue_ui.widgets.text import plain

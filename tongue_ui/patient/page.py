@@ -19,7 +19,7 @@ from tongue_ui.patient import adding, comparing, finding, lesions, visits
 from tongue_ui.patient.biopsy_forms import biopsy_line
 from tongue_ui.widgets.blinding_switch import blinding_switch
 from tongue_ui.widgets.outcomes import show_outcome
-from tongue_ui.widgets.patient_form import patient_form
+from tongue_ui.widgets.patients.patient_form import patient_form
 from tongue_ui.widgets.text import plain
 
 VIEWS = ("Lesions", "Visits", "Examinations", "Plan", "Compare", "Note", "About")

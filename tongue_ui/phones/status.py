@@ -15,7 +15,7 @@ from tongue_core.study.photos.photo_records import get_photo, preview_jpeg
 from tongue_core.study.store import Study
 from tongue_ui.navigation import go_to
 from tongue_ui.widgets.notices import shown_errors
-from tongue_ui.widgets.patient_card import patient_card
+from tongue_ui.widgets.patients.patient_card import patient_card
 from tongue_ui.widgets.text import plain
 
 SECONDS_BETWEEN_LOOKS = 2

@@ -25,7 +25,7 @@ from tongue_ui.patient.biopsy_forms import finding_form
 from tongue_ui.photos.selection import done
 from tongue_ui.widgets.date_field import date_field
 from tongue_ui.widgets.notices import shown_errors
-from tongue_ui.widgets.patient_form import column_fields, patient_form
+from tongue_ui.widgets.patients.patient_form import column_fields, patient_form
 from tongue_ui.widgets.text import plain
 
 THUMBNAIL_SIDE = 320

@@ -15,7 +15,7 @@ from tongue_core.study.readings import blinding
 from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.widgets.notices import shown_errors
-from tongue_ui.widgets.patient_card import patient_card, person_card
+from tongue_ui.widgets.patients.patient_card import patient_card, person_card
 from tongue_ui.widgets.text import plain
 
 NAMED_PATIENTS = 8

@@ -10,8 +10,8 @@ from tongue_core.domain.encoding import encode_jpeg, encode_png
 from tongue_core.jobs.predicting import AnyModel
 from tongue_core.reporting.answers.photo_answers import PhotoAnswer, drawing_copy
 from tongue_ui.widgets import plots
-from tongue_ui.widgets.answer_notice import show_summary
-from tongue_ui.widgets.subjects import Subject, kept, note_if_seen
+from tongue_ui.widgets.answers.answer_notice import show_summary
+from tongue_ui.widgets.answers.subjects import Subject, kept, note_if_seen
 
 CHART_HEIGHT = 470
 """With the sentence and the switches above it, it fills a window 660 pixels high."""

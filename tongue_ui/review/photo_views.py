@@ -17,8 +17,8 @@ from tongue_core.runtime import worker
 from tongue_core.study.models import Model
 from tongue_core.study.photos.photo_records import Photo, load_pixels, preview_jpeg
 from tongue_core.study.store import Study
+from tongue_ui.review.panels import Panel, side_by_side
 from tongue_ui.widgets.notices import shown_errors
-from tongue_ui.widgets.panels import Panel, side_by_side
 from tongue_ui.widgets.plots import show_chart
 
 LONG_SIDE = 1400

@@ -13,8 +13,8 @@ from tongue_core.reporting.answers.overlays import draw_heat
 from tongue_core.reporting.answers.photo_answers import PhotoAnswer, drawing_copy
 from tongue_core.study.models import Kind, Model, list_models
 from tongue_ui.widgets import plots
-from tongue_ui.widgets.answer_notice import show_summary
-from tongue_ui.widgets.subjects import Subject, kept, note_if_seen
+from tongue_ui.widgets.answers.answer_notice import show_summary
+from tongue_ui.widgets.answers.subjects import Subject, kept, note_if_seen
 from tongue_ui.widgets.text import plain
 
 LONE_PICTURE_HEIGHT = 470

@@ -9,8 +9,8 @@ from tongue_core.errors import TongueMapError
 from tongue_core.jobs.predicting import AnyModel
 from tongue_core.reporting.answers.answer_summaries import Summary, unassessed, urgency_csv
 from tongue_core.runtime.error_log import explain
-from tongue_ui.widgets.pickers import LISTED_PHOTOS, keep_chosen
-from tongue_ui.widgets.subjects import Subject
+from tongue_ui.widgets.answers.pickers import LISTED_PHOTOS, keep_chosen
+from tongue_ui.widgets.answers.subjects import Subject
 from tongue_ui.widgets.text import plain
 
 LIST_HEIGHT = 300

@@ -5,10 +5,10 @@ import streamlit as st
 from tongue_core.study.corrections import merging
 from tongue_core.study.patients import people
 from tongue_core.study.store import Study
-from tongue_ui.widgets.merged_patients import list_merged
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.outcomes import conclude
-from tongue_ui.widgets.patient_card import patient_card
+from tongue_ui.widgets.patients.merged_patients import list_merged
+from tongue_ui.widgets.patients.patient_card import patient_card
 from tongue_ui.widgets.text import plain
 
 OFFERED_PAIRS = 3

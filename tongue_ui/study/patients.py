@@ -16,7 +16,7 @@ from tongue_core.study.store import Study
 from tongue_ui import session
 from tongue_ui.photos.dialogs import warn_of_running_jobs
 from tongue_ui.widgets.outcomes import conclude
-from tongue_ui.widgets.patient_form import patient_form
+from tongue_ui.widgets.patients.patient_form import patient_form
 from tongue_ui.widgets.text import plain
 
 

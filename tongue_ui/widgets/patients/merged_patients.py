@@ -12,7 +12,7 @@ from tongue_core.study.photos.photo_records import count_photos
 from tongue_core.study.store import Study
 from tongue_ui.widgets.notices import shown_errors
 from tongue_ui.widgets.outcomes import conclude
-from tongue_ui.widgets.patient_card import person_card
+from tongue_ui.widgets.patients.patient_card import person_card
 from tongue_ui.widgets.text import plain
 
 

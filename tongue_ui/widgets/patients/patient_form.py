@@ -11,8 +11,8 @@ from tongue_core.study.patients.people import Patient
 from tongue_core.study.photos.conditions import CONSENTED, of_patient
 from tongue_core.study.photos.photo_records import count_photos, select_photo_ids
 from tongue_core.study.store import Study
-from tongue_ui.widgets.merged_patients import list_merged
 from tongue_ui.widgets.outcomes import conclude
+from tongue_ui.widgets.patients.merged_patients import list_merged
 from tongue_ui.widgets.text import plain
 
 

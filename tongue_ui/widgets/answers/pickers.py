@@ -16,8 +16,8 @@ from tongue_core.study.photos.photo_records import Photo, count_photos, get_phot
 from tongue_core.study.readings.blinding import hidden_from
 from tongue_core.study.store import Study
 from tongue_ui.session import current_reader_id
+from tongue_ui.widgets.answers.subjects import Subject
 from tongue_ui.widgets.remembered import remembered
-from tongue_ui.widgets.subjects import Subject
 
 LISTED_PHOTOS = 200
 STUDY, UPLOAD = SOURCES = ("Study", "Upload")

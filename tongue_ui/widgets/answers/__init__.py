@@ -1,0 +1,1 @@
+"""Asking a model about a photo: what Point map and Screening share."""

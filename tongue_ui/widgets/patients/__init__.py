@@ -1,0 +1,1 @@
+"""Who a patient is: what Patient, Photos and Study show and correct alike."""
