@@ -48,6 +48,8 @@ def test_each_reason_enters_and_leaves(study, visit, monkeypatch):
     expect(rows.nth(6)).to_contain_text("The review is")
     expect(rows.first).to_contain_text(NAME)
     expect(tab.get_by_text("waiting")).to_have_count(0)
+    with visit(study) as home:
+        expect(home.get_by_role("link", name="1 referred patient still to be seen")).to_be_visible()
 
     # What is typed in a dialog outlasts the changes behind it.
     press(tab, "Outcome")

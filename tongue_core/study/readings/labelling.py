@@ -72,7 +72,9 @@ def save_edits(study: Database, reading: Reading, edits: Sequence[Edit], sha256:
     with study.transaction():
         if sha256 and get_photo(study, reading.photo_id).sha256 != sha256:
             raise TongueMapError("This photo has been cropped meanwhile: reload the page.")
-        log = reading_log.load_log(study, reading)
+        # Only an undo or a redo depends on the log, which takes longer to read than a stroke does to save.
+        has_steps = any(edit.entry.action in (Action.UNDO, Action.REDO) for edit in edits)
+        log = reading_log.load_log(study, reading) if has_steps else []
         saved, known = {entry.uid for entry in log}, len(log)
         for edit in edits:
             if edit.entry.uid not in saved and _hits_its_target(edit, log):
