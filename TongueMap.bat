@@ -59,7 +59,10 @@ goto end
 :find_python
 rem Never the computer's own Python: the Microsoft Store's would keep the studies in a hidden folder of its own.
 set "OWN_PYTHON="
-for /d %%i in ("%SETUP%\pythons\cpython-3.11.*") do set "OWN_PYTHON=%%~i\python.exe"
+if not exist "%SETUP%\pythons" exit /b 1
+pushd "%SETUP%\pythons"
+for /d %%i in (cpython-3.11.*) do set "OWN_PYTHON=%SETUP%\pythons\%%i\python.exe"
+popd
 if not defined OWN_PYTHON exit /b 1
 "%OWN_PYTHON%" -s -c pass >nul 2>nul
 exit /b %ERRORLEVEL%

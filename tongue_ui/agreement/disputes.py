@@ -25,7 +25,7 @@ def show_disputes(study: Study, disputes: list[Dispute]) -> None:
     with listing:
         choices, paging = st.container(), st.container()
         pages = math.ceil(len(disputes) / LISTED)
-        page = paging.number_input(f"Page, of {pages}", 1, pages, width=160) if pages > 1 else 1
+        page = paging.number_input(f"Page of {pages}", 1, pages, width=130) if pages > 1 else 1
         listed = {dispute.photo_id: dispute for dispute in disputes[(page - 1) * LISTED :][:LISTED]}
         reader = session.current_reader()
         blinding.reveal(study, reader.id if reader else None, listed)

@@ -102,7 +102,11 @@ def test_a_share_is_given_only_where_normal_mucosa_was_learned_and_seen():
     for raw in (regions(LARGE, knows_normal=False), regions(LARGE, rest=Label.OTHER)):
         assert str(shown(raw, TRAINED)) == "1 lesion was found."
         assert shown(raw, TRAINED).to_json()["abnormal_share"] is None
-    assert shown(regions(BETWEEN_DOTS), TRAINED).refer
+
+
+def test_green_dots_under_an_outline_are_said_not_to_count():
+    for raw in (regions(BETWEEN_DOTS), replace(regions(), lesions=(LARGE,))):
+        assert shown(raw, TRAINED).refer and "go by the outline" in str(shown(raw, TRAINED))
 
 
 @given(st.lists(st.floats(0.01, 1), min_size=4, max_size=4), st.booleans())

@@ -147,6 +147,9 @@ def _region_summary(answer: RegionAnswer) -> Summary:
     strength = float(marked.mean())
     if clear_lesions(answer) or marked.any():
         extent = f"Abnormal dots cover {percent(share)} of the mucosa." if share else ""
+        if not marked.any():
+            # The lesion lies between the dots, or only the finder saw it.
+            extent = "This model's dots miss what is outlined, so go by the outline and not by their colour."
         headline = _found(answer).removesuffix(".") or "Abnormal mucosa was found"
         return Summary(Concern.REFER, headline, _sentences(extent, _faint(answer)), strength)
     if answer.lesions:
