@@ -87,6 +87,7 @@ def test_lesions_are_found_by_the_answers_own_list_even_between_the_dots(clinic)
     assert plain_result(results).endswith(
         "found 1 of the 2 lesions, and marked 1 of the 1 photo with no lesion."
     )
+    assert lead_scores(results)["Marked with no lesion"].value == 1
 
 
 def test_an_abnormal_region_is_a_finding_even_if_the_answer_lists_no_lesion(clinic):

@@ -23,7 +23,13 @@ Summary: TypeAlias = dict[str, Any]
 SHOWN_CLASSES = tuple(reversed(CLASSES))
 """Abnormal comes first."""
 LEADING = {
-    Kind.REGIONS: ("Lesions found", "Abnormal IoU", "False alarms", "Findings on a lesion", "Normal IoU"),
+    Kind.REGIONS: (
+        "Lesions found",
+        "Abnormal IoU",
+        "Marked with no lesion",
+        "Findings on a lesion",
+        "Normal IoU",
+    ),
     Kind.SCREENING: ("Referral sensitivity", "Referral specificity", "Balanced accuracy", "Macro AUROC"),
 }
 LEAD_FIGURES = 4
@@ -53,6 +59,7 @@ def key_scores(results: Results) -> dict[str, Score]:
             "Abnormal IoU": abnormal["iou"],
             "Lesions found": detection["found"],
             "Findings on a lesion": detection["findings_on_a_lesion"],
+            "Marked with no lesion": detection["marked_without_lesion"],
             **{f"{label.word.capitalize()} IoU": dots[label]["iou"] for label in SHOWN_CLASSES[1:]},
             "Abnormal precision": abnormal["precision"],
             "Abnormal recall": abnormal["recall"],

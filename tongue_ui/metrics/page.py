@@ -34,7 +34,7 @@ ELSEWHERE = "Another clinic"
 MEANINGS = {
     "Lesions found": "The share of the readers' lesions that the model found.",
     "Abnormal IoU": "How well the model's abnormal dots overlap the readers'. 1 is an exact match.",
-    "False alarms": "The share of photos with no abnormal dot in which the model gave two or more.",
+    "Marked with no lesion": "The share of the photos with no lesion in which the model outlined one.",
     "Findings on a lesion": "The share of the model's findings that lie on a lesion which a reader marked.",
     "Normal IoU": "How well the model's normal dots overlap the readers'.",
     "Referral sensitivity": "The share of the photos that needed referral which the model referred.",

@@ -49,7 +49,7 @@ def test_a_finding_is_pictured_with_no_outline_and_a_later_examination_does_not_
     examine_all_sites(study, "P1", "2026-04-01")
     text, (picture,) = read(study)
     assert "1 Apr 2026: nothing found" in text and "2 Mar 2026: refer" in text
-    assert "Palate. 1: not yet confirmed." in text and "Not yet outlined: 1 photo," in text
+    assert "Palate. Finding 1 is not yet confirmed." in text and "Not yet outlined: 1 photo," in text
     drawing = ElementTree.fromstring(base64.b64decode(picture["src"].partition(",")[2]))
     corners = drawing.find(".//{*}polygon").get("points").split()
     assert {tuple(map(float, corner.split(","))) for corner in corners} == set(OUTLINE)

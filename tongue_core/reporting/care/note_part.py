@@ -94,7 +94,7 @@ def _pictures(study: Study, photos: Sequence[ExaminedPhoto]) -> list[tuple[str, 
 
 def _caption(photo: ExaminedPhoto) -> str:
     said = [
-        f"{number}: {finding.verdict or ('faint' if finding.lesion.faint else 'not yet confirmed')}"
+        f"Finding {number} is {finding.verdict or ('faint' if finding.lesion.faint else 'not yet confirmed')}."
         for number, finding in enumerate(photo.findings, 1)
     ]
-    return f"{photo.title}. {'; '.join(said)}." if said else f"{photo.title}."
+    return " ".join([f"{photo.title}.", *said])
