@@ -182,6 +182,7 @@ def test_a_certificate_is_kept_while_it_covers_the_addresses():
     assert own_certificate(["127.0.0.2"], "api").file.read_bytes() != first
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="One example is a shell command.")
 def test_the_manuals_examples_run_against_the_command(tmp_path, monkeypatch):
     monkeypatch.delenv("TONGUEMAP_KEY", raising=False)
     (tmp_path / "new.jpg").write_bytes(encode_jpeg(synthetic_tongue(300, "cancer")[0]))

@@ -14,21 +14,23 @@ from tongue_core.exchange.importing import import_files
 from tongue_core.study.photos.photo_records import select_photos
 from tongue_core.study.store import Study
 
-NAMES = ["CON", "b", "c", "d", "e"]
+NAMES = ["a", "b", "c", "d", "e"]
 BOX = {"label": "abnormal", "shape_type": "rectangle", "points": [[10, 20], [39, 49]]}
 TWO_OUTLINES = [{"label": "abnormal", "points": [[x, 10], [x + 40, 20], [x + 10, 60]]} for x in (5, 70)]
 
 
-def labelled(bring, shapes_of_b=TWO_OUTLINES):
+def labelled(study, bring, shapes_of_b=TWO_OUTLINES):
     """Four training patients and one test patient. Each has a box, but for b."""
     files = {f"{name}.jpg": camera_jpeg(seed) for seed, name in enumerate(NAMES)}
     files |= {f"{name}.json": json.dumps({"shapes": shapes_of_b if name == "b" else [BOX]}) for name in NAMES}
     rows = [f"{name}.jpg,{name},{'test' if name == 'e' else 'train'}" for name in NAMES]
     bring({**files, "t.csv": "\n".join(["file,patient,split", *rows])}, rest="other")
+    # A name that Windows reserves, so no file can be given it there.
+    study.write("UPDATE photos SET name = 'CON.jpg' WHERE name = 'a.jpg'")
 
 
 def test_pycocotools_reads_each_lesion_and_each_subset(study, bring, tmp_path):
-    labelled(bring)
+    labelled(study, bring)
     export_study(study, tmp_path / "out", "coco", keep_names=True)
     whole = COCO(tmp_path / "out/annotations.json")
     for image, truth, count in zip(whole.imgs, truths(study), [1, 2, 1, 1, 1], strict=True):
@@ -47,7 +49,7 @@ def test_pycocotools_reads_each_lesion_and_each_subset(study, bring, tmp_path):
 
 @pytest.mark.parametrize("only_boxes", [False, True])
 def test_yolo_never_trains_on_test_patients_nor_mixes_boxes_with_polygons(study, bring, tmp_path, only_boxes):
-    labelled(bring, [BOX] if only_boxes else TWO_OUTLINES)
+    labelled(study, bring, [BOX] if only_boxes else TWO_OUTLINES)
     export_study(study, out := tmp_path / "out", "yolo", keep_names=True)
     stated = yaml.safe_load((out / "data.yaml").read_text())
     listed = [
@@ -63,7 +65,7 @@ def test_yolo_never_trains_on_test_patients_nor_mixes_boxes_with_polygons(study,
 
 @pytest.mark.parametrize("label_format", ["coco", "yolo"])
 def test_the_split_comes_back_as_the_study_had_it(study, bring, tmp_path, label_format):
-    labelled(bring)
+    labelled(study, bring)
     export_study(study, tmp_path / "out", label_format)
     plan = import_files(again := Study.create(tmp_path / "again"), tmp_path / "out")
     assert not (plan.refused or plan.left_out or plan.questions) and plan.with_labels == 5

@@ -18,6 +18,7 @@ from tongue_core.methods import finder
 from tongue_core.methods.encoded_photos import EncodedPhoto
 from tongue_core.methods.finder import Finder, has_lesion
 from tongue_core.methods.finder.findings import FOR_SMALL_LESIONS
+from tongue_core.methods.finder.head import Head
 from tongue_core.methods.likeness import evened_out, influence, likeness
 from tongue_core.methods.regions import blending, dense, ridge
 from tongue_core.methods.regions.labelled_photos import LabelledPhoto
@@ -188,6 +189,19 @@ def test_a_saved_model_keeps_the_finder_that_it_was_blended_with(demo_original, 
     own = encoded.scores(parameters.arrays["head"])
     assert np.array_equal(kept, later)
     assert kept[..., 1:] == pytest.approx((own + today.maps(encoded))[..., 1:] / 2, abs=1e-4)
+
+
+def test_a_finder_that_cannot_see_a_studys_lesions_does_not_drown_them(demo_original, examples, monkeypatch):
+    # By chance, more of such a finder can give a slightly better outline.
+    monkeypatch.setattr(blending, "_overlaps", lambda extents, _: np.linspace(0.7, 0.71, extents.shape[-1]))
+    monkeypatch.setattr(Head, "lesion_scores", lambda *_: np.zeros((SIDE, SIDE, 2), np.float32))
+    blind = replace(finder.load(), least_score=2.0)  # Its scores are cached under a tag of their own.
+    cache = demo_original.cache
+    trained = dense.train(examples, cache=cache, progress=silent, seed=0, finder=blind)
+    locator = dense.load(trained.parameters, blind).locator
+    for example in examples:
+        answer = locator.predict(EncodedPhoto.at(example.picture, cache), example.picture, cache)
+        assert has_lesion(answer) == (Label.ABNORMAL in example.load_labels())
 
 
 @pytest.mark.parametrize(("side", "small"), [(20, True), (200, False)])

@@ -106,6 +106,8 @@ def fit_blends(
     abnormal = [photo for photo in photos if photo.abnormal]
     with serial_products():
         overlaps, peaks = np.stack(list(in_threads(held_out, abnormal)), axis=1)
+    # A finder that is blind to a study's lesions leaves their outlines alone, but sinks their scores.
+    overlaps *= (peaks / LEAST_SCORE_BOUNDS[1]).clip(0, 1)
     overlaps += [HEALTHY_PHOTOS_MAY_COST * (blend.sources == everything) for blend in blends]
 
     fits, chosen = {}, {}
