@@ -93,8 +93,6 @@ def _pictures(study: Study, photos: Sequence[ExaminedPhoto]) -> list[tuple[str, 
 
 
 def _caption(photo: ExaminedPhoto) -> str:
-    said = [
-        f"Finding {number} is {finding.verdict or ('faint' if finding.lesion.faint else 'not yet confirmed')}."
-        for number, finding in enumerate(photo.findings, 1)
-    ]
+    states = [one.verdict or ("faint" if one.lesion.faint else "not yet confirmed") for one in photo.findings]
+    said = [f"Finding {number} is {state}." for number, state in enumerate(states, 1)]
     return " ".join([f"{photo.title}.", *said])
