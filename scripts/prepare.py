@@ -25,6 +25,7 @@ LONGEST_WINDOWS_FOLDER = 77
 """TensorFlow's longest file name takes the rest of the 260 characters that Windows allows."""
 ILLEGAL_INSTRUCTION = (-4, 0xC000001D)
 """The exit status of a program that is too new for the processor: on Unix, and on Windows."""
+TEST_PINS = "requirements-dev.txt"
 LIBRARIES = "cv2, pandas, PIL.Image, sklearn.linear_model, streamlit"
 
 NO_CPP_RUNTIME = (
@@ -136,7 +137,7 @@ class Environment:
         """Run the command, unless the stamp called `name` shows that it has run for the same `wanted`."""
         if not self._is_sound():
             self._create()
-        stamp, fingerprint = self.folder / f"{name}.installed", hashlib.sha256(wanted).hexdigest()
+        stamp, fingerprint = self.stamp(name), hashlib.sha256(wanted).hexdigest()
         if stamp.is_file() and stamp.read_text() == fingerprint:
             return
         say("Installing the libraries. The first time, this downloads up to 900 MB and takes some minutes.")
@@ -149,6 +150,9 @@ class Environment:
         names = [str(part) for part in parts if part.name != "__pycache__"]
         self._contents.write_text("\n".join(names), encoding="utf-8")
         stamp.write_text(fingerprint)
+
+    def stamp(self, name: str) -> Path:
+        return self.folder / f"{name}.installed"
 
     def load_libraries(self, modules: str = LIBRARIES) -> subprocess.CompletedProcess[str]:
         command = [str(self.python), "-I", "-c", f"import {modules}"]
@@ -225,9 +229,13 @@ def main() -> None:
     folder = ROOT / ".venv"
     environment = Environment(folder, [sys.executable, "-m", "venv", folder])
     project = (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
-    for pins in ["requirements.txt", *(["requirements-dev.txt"] if "--dev" in sys.argv else [])]:
-        install = ["-m", "pip", "install", "--requirement", pins, "--editable", "."]
-        environment.provide(pins, (ROOT / pins).read_bytes() + project, [environment.python, *install])
+    # The test tools' pins hold all the others, so an environment that has them serves for both uses.
+    for_tests = "--dev" in sys.argv or environment.stamp(TEST_PINS).is_file()
+    pins = TEST_PINS if for_tests else "requirements.txt"
+    # Compiling every module takes most of a minute, and the tests compile the few that they load.
+    options = ["--requirement", pins, "--editable", ".", *(["--no-compile"] if for_tests else [])]
+    install: list[str | Path] = [environment.python, "-m", "pip", "install", *options]
+    environment.provide(pins, (ROOT / pins).read_bytes() + project, install)
 
 
 if __name__ == "__main__":
