@@ -133,8 +133,8 @@ class Environment:
         self._create_command = create_command
         self._contents = folder / "contents.txt"
 
-    def provide(self, name: str, wanted: bytes, install_command: Sequence[str | Path]) -> None:
-        """Run the command, unless the stamp called `name` shows that it has run for the same `wanted`."""
+    def provide(self, name: str, wanted: bytes, *install_commands: Sequence[str | Path]) -> None:
+        """Run the commands, unless the stamp called `name` shows that they have run for the same `wanted`."""
         if not self._is_sound():
             self._create()
         stamp, fingerprint = self.stamp(name), hashlib.sha256(wanted).hexdigest()
@@ -143,7 +143,8 @@ class Environment:
         say("Installing the libraries. The first time, this downloads up to 900 MB and takes some minutes.")
         stamp.unlink(missing_ok=True)
         self._contents.unlink(missing_ok=True)
-        run_installer(install_command)
+        for command in install_commands:
+            run_installer(command)
         self._check_libraries()
         parts = [*self.folder.glob("Lib/site-packages/*"), *self.folder.glob("lib/*/site-packages/*")]
         # Whole paths, because an environment that has been moved is wrong too.
@@ -229,13 +230,18 @@ def main() -> None:
     folder = ROOT / ".venv"
     environment = Environment(folder, [sys.executable, "-m", "venv", folder])
     project = (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    pip: list[str | Path] = [environment.python, "-m", "pip", "install"]
     # The test tools' pins hold all the others, so an environment that has them serves for both uses.
     for_tests = "--dev" in sys.argv or environment.stamp(TEST_PINS).is_file()
     pins = TEST_PINS if for_tests else "requirements.txt"
-    # Compiling every module takes most of a minute, and the tests compile the few that they load.
-    options = ["--requirement", pins, "--editable", ".", *(["--no-compile"] if for_tests else [])]
-    install: list[str | Path] = [environment.python, "-m", "pip", "install", *options]
-    environment.provide(pins, (ROOT / pins).read_bytes() + project, install)
+    wanted, everything = (ROOT / pins).read_bytes() + project, ["--requirement", pins, "--editable", "."]
+    if for_tests:
+        # uv is one of those tools, and takes a minute less than pip.
+        uv: list[str | Path] = [environment.python, "-m", "uv", "pip", "install", "--system-certs"]
+        uv += ["--python", environment.python, "--compile-bytecode"]
+        environment.provide(pins, wanted, [*pip, "--constraint", pins, "uv"], [*uv, *everything])
+    else:
+        environment.provide(pins, wanted, [*pip, *everything])
 
 
 if __name__ == "__main__":
